@@ -1,0 +1,1 @@
+"""Early warning of financial crises, with every model scored beside its simple rivals."""

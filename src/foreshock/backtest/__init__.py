@@ -1,0 +1,1 @@
+"""Splits, the runner, calibration, metrics and verdicts."""

@@ -1,0 +1,23 @@
+"""Thin commands over the Python API. Each imports its job when called, so that --help is quick."""
+
+import sys
+
+import typer
+
+from foreshock.errors import ForeshockError
+
+app = typer.Typer(
+    help="Early warning of financial crises, with every model scored beside its simple rivals.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except ForeshockError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

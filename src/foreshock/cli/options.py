@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        envvar="FORESHOCK_WORKSPACE",
+        metavar="DIR",
+        help="Folder for data and results; ./foreshock-workspace by default.",
+    ),
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+OfflineOption = Annotated[
+    bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
+]

@@ -1,0 +1,1 @@
+"""Chronologies, dating rules, twin crises and outcomes."""

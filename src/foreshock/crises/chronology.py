@@ -1,0 +1,19 @@
+"""The dates of one type of crisis, and what they cover."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from foreshock.tables import DISTRESS
+
+
+@dataclass(frozen=True)
+class Chronology:
+    name: str
+    crisis: str
+    events: pl.DataFrame
+    coverage: pl.DataFrame
+    distress: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DISTRESS))
+    """Spells in which a unit was visibly in crisis, whatever the onset dates say."""
+    notes: tuple[str, ...] = ()
+    """What a reader of any result must know, such as a source that was missing."""

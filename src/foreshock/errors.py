@@ -1,0 +1,29 @@
+"""Every error that a user can cause. The command line prints these without a traceback."""
+
+
+class ForeshockError(Exception):
+    """The message says what went wrong and what to do about it."""
+
+
+class InputError(ForeshockError, ValueError):
+    """A file, option or query that the user gave cannot be used."""
+
+
+class StudyError(InputError):
+    """A study file, or a formula in it, is wrong."""
+
+
+class SourceError(ForeshockError):
+    """A publisher's data could not be downloaded or is not what was asked for."""
+
+
+class UnreachableError(SourceError):
+    """No connection to a publisher could be made."""
+
+
+class MissingDataError(ForeshockError):
+    """The workspace lacks data or results that the job needs."""
+
+
+class WorkspaceError(ForeshockError):
+    """The workspace cannot be opened or written."""

@@ -1,0 +1,1 @@
+"""The workspace: Parquet tables, raw downloads, atomic releases and SQL."""

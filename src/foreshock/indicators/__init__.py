@@ -1,0 +1,1 @@
+"""The catalogue, its formulas and the as-of panel."""

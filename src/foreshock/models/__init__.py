@@ -1,0 +1,1 @@
+"""Rivals and learners, all scikit-learn estimators, and their frozen forms."""

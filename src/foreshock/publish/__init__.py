@@ -1,0 +1,1 @@
+"""What people read: the terminal report and the site."""

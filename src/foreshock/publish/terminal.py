@@ -1,0 +1,35 @@
+"""Tables for the terminal, in which users' text is never read as markup or control codes."""
+
+import re
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+PIPED_WIDTH = 200
+
+
+def console() -> Console:
+    width = None if Console().is_terminal else PIPED_WIDTH
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def frame_table(frame: pl.DataFrame, title: str = "") -> Table:
+    table = Table(title=printable(title) or None, title_justify="left", box=box.SIMPLE_HEAD)
+    for name, kind in frame.schema.items():
+        justify = "right" if kind.is_numeric() else "left"
+        table.add_column(printable(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    for row in frame.iter_rows():
+        table.add_row(*map(_cell, row))
+    return table
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+    return "" if value is None else printable(str(value))

@@ -1,0 +1,1 @@
+"""Publishers' downloads and users' files, read into the standard tables."""

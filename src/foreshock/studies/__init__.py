@@ -1,0 +1,1 @@
+"""The study schema and the built-in studies."""

@@ -1,0 +1,101 @@
+"""The shapes of the tables that sources and chronologies fill."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import polars as pl
+
+Frequency = Literal["annual", "quarterly", "monthly", "daily"]
+Tables = Mapping[str, pl.DataFrame]
+
+WORLD = "WLD"
+"""The unit of a series that is the same for every economy, such as the VIX."""
+
+FAMILIES = (
+    "external",
+    "fiscal",
+    "financial",
+    "real",
+    "global",
+    "contagion",
+    "institutions",
+    "climate",
+    "geopolitics",
+    "demography",
+)
+
+OBSERVATIONS = pl.Schema(
+    {
+        "unit": pl.String(),
+        "indicator": pl.String(),  # "<source>.<code>"
+        "period": pl.Date(),  # its last day
+        "frequency": pl.String(),
+        "value": pl.Float64(),
+        "available": pl.Date(),
+        "source": pl.String(),
+        "vintage": pl.String(),
+    }
+)
+
+INDICATORS = pl.Schema(
+    dict.fromkeys(
+        ("indicator", "name", "family", "unit_of_measure", "frequency", "source", "licence"),
+        pl.String(),
+    )
+)
+
+EVENTS = pl.Schema(
+    {
+        "chronology": pl.String(),
+        "unit": pl.String(),
+        "crisis": pl.String(),
+        "start_year": pl.Int32(),
+        "start_month": pl.Int32(),
+        "end_year": pl.Int32(),  # null: the study's exit rule decides
+        "end_month": pl.Int32(),
+        "available": pl.Date(),  # when the onset became known
+        "source": pl.String(),
+        "basis": pl.String(),  # published, derived, model-labelled, user or simulated
+        "trigger": pl.String(),
+        "borderline": pl.Boolean(),
+        "note": pl.String(),
+    }
+)
+
+COVERAGE = pl.Schema(
+    {
+        "chronology": pl.String(),
+        "unit": pl.String(),
+        "crisis": pl.String(),
+        "year": pl.Int32(),
+        "available": pl.Date(),  # when it became known whether that year held an onset
+        "provisional": pl.Boolean(),
+    }
+)
+
+DISTRESS = pl.Schema(
+    {
+        "chronology": pl.String(),
+        "unit": pl.String(),
+        "crisis": pl.String(),
+        "start": pl.Date(),  # first day on which the distress was there for all to see
+        "end": pl.Date(),  # last such day
+    }
+)
+
+LINKS = pl.Schema(
+    {
+        "matrix": pl.String(),
+        "unit": pl.String(),
+        "partner": pl.String(),
+        "weight": pl.Float64(),
+        "available": pl.Date(),
+    }
+)
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The schema's columns in its order and types; those that the frame lacks are null."""
+    absent = [pl.lit(None).alias(name) for name in schema if name not in frame.columns]
+    padded = frame.with_columns(absent) if frame.width else pl.DataFrame(schema=schema)
+    return padded.select(pl.col(name).cast(kind) for name, kind in schema.items())
