@@ -1,0 +1,28 @@
+"""Array types and the arithmetic that all fitted models share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def logistic(log_odds: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0.0, -log_odds)))
+
+
+def rowwise_product(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix`, a row at a time: BLAS rounds a row differently in different batches."""
+    return np.asarray(np.ascontiguousarray(rows)[:, None, :] @ np.ascontiguousarray(matrix))[:, 0]
+
+
+def row_sums(rows: Array) -> Array:
+    """The order of NumPy's additions follows the memory layout, so fix the layout."""
+    return np.asarray(np.ascontiguousarray(rows).sum(axis=1))
+
+
+def batches(rows: Array, width: int) -> list[Array]:
+    """Slices of `rows` small enough that `width` numbers for each row stay in the CPU's cache."""
+    size = max(1, 2**16 // max(width, 1))
+    return [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
