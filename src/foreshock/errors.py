@@ -1,5 +1,8 @@
 """Every error that a user can cause. The command line prints these without a traceback."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class ForeshockError(Exception):
     """The message says what went wrong and what to do about it."""
@@ -21,9 +24,19 @@ class UnreachableError(SourceError):
     """No connection to a publisher could be made."""
 
 
+class NotPublishedError(SourceError):
+    """The publisher has nothing at that address, or does not know the series."""
+
+
 class MissingDataError(ForeshockError):
     """The workspace lacks data or results that the job needs."""
 
 
 class WorkspaceError(ForeshockError):
     """The workspace cannot be opened or written."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no choice is close."""
+    close = get_close_matches(word, list(choices), n=1)
+    return f" Did you mean `{close[0]}`?" if close else ""

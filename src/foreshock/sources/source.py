@@ -20,6 +20,8 @@ class Dataset:
     vintage: str
     unmatched: tuple[str, ...] = ()
     """Names and codes that are neither an economy nor a known aggregate."""
+    notes: tuple[str, ...] = ()
+    """What was asked for and not given, such as a series that the publisher has retired."""
 
 
 @dataclass(frozen=True)
@@ -37,4 +39,4 @@ class Source:
     """Reads a file downloaded by hand; gives None, quickly, if it is not in this layout."""
     max_age: timedelta = field(default=timedelta(days=7))
     opt_in: bool = False
-    """Under non-commercial terms, so fetched only when named."""
+    """Large, or under non-commercial terms, so fetched only when named."""

@@ -1,0 +1,174 @@
+"""Cached downloads. A reply replaces the cached copy only once its reader has accepted it."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+import tenacity
+
+from foreshock.errors import NotPublishedError, SourceError, UnreachableError
+from foreshock.sources.network import Network, PassingError
+from foreshock.sources.packed import check_unpacked_size
+from foreshock.sources.raw_cache import Note, Slot, checksum, today
+
+__all__ = ["Downloader", "NotPublishedError"]
+
+T = TypeVar("T")
+
+ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 120
+
+# Many sources may wait on the network at once, but parsing takes cores and memory.
+_PARSING = threading.Semaphore(2)
+
+
+class Downloader:
+    """Fetches for one source, and records how old and how sound the result is."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        offline: bool,
+        max_age: timedelta,
+        network: Network | None = None,
+        already_parsed: bool = False,
+    ) -> None:
+        """With `already_parsed`, an unreachable host is an error even where a copy is cached."""
+        self._folder = folder
+        self._offline = offline
+        self._max_age = max_age
+        self._network = network or Network()
+        self._already_parsed = already_parsed
+        self.oldest: date = today()
+        """When the oldest of the bodies that were used was downloaded or confirmed."""
+        self.failures: list[SourceError] = []
+        """The failures that a cached copy stood in for."""
+
+    def get(
+        self, url: str, *, read: Callable[[Path], T], headers: Mapping[str, str] | None = None
+    ) -> T:
+        """What `read` makes of the body at this address.
+
+        `read` rejects a body by raising, and must load all that it needs before it returns. It
+        may raise NotPublishedError where a provider says "not found" with status 200.
+        """
+        slot = Slot(self._folder, url)
+        copy = slot.copy()
+        if copy and self._trusted(copy):
+            try:
+                return self._read_copy(slot, copy, read)
+            except SourceError:
+                if self._offline:
+                    raise
+                copy = None
+        try:
+            return self._download(slot, copy, read, headers or {})
+        except SourceError as failure:
+            if copy is None or (self._already_parsed and isinstance(failure, UnreachableError)):
+                raise
+            self.failures.append(failure)
+            return self._read_copy(slot, copy, read)
+
+    def newest(self, urls: Iterable[str], *, read: Callable[[Path], T]) -> T:
+        """The first of these addresses, given newest edition first, that has been published."""
+        failure: SourceError | None = None
+        absence = SourceError("No address to try.")
+        for url in urls:
+            # After a real failure only a cached edition will do: a newer one may well exist.
+            if failure and Slot(self._folder, url).copy() is None:
+                continue
+            try:
+                result = self.get(url, read=read)
+            except NotPublishedError as error:
+                absence = error
+            except SourceError as error:
+                failure = failure or error
+            else:
+                if failure and not self._offline:
+                    self.failures.append(failure)
+                return result
+        raise failure or absence
+
+    def _trusted(self, note: Note) -> bool:
+        return self._offline or today() - note.day < self._max_age
+
+    def _read_copy(self, slot: Slot, copy: Note, read: Callable[[Path], T]) -> T:
+        result = _parse(slot.body(copy.sha256), slot.url, read)
+        self.oldest = min(self.oldest, copy.day)
+        return result
+
+    def _download(
+        self, slot: Slot, copy: Note | None, read: Callable[[Path], T], headers: Mapping[str, str]
+    ) -> T:
+        if (absence := slot.absence()) and self._trusted(absence):
+            raise NotPublishedError(f"{slot.url} was not found on {absence.day}.")
+        if self._offline:
+            raise SourceError("Not downloaded yet; fetch it once without --offline.")
+        conditional = {"If-None-Match": copy.etag} if copy and copy.etag else {}
+        incoming = slot.incoming()
+        rejected: dict[str, SourceError] = {}
+
+        def attempt() -> T:
+            etag = self._network.save(slot.url, {**headers, **conditional}, incoming)
+            file = incoming
+            if etag is None:
+                if copy is None:
+                    raise PassingError(f"{slot.url} answered 304 to a plain request.")
+                file, etag = slot.body(copy.sha256), copy.etag
+            sha256 = checksum(file)
+            if sha256 in rejected:  # the same body again: a changed layout, not a passing fault
+                raise rejected[sha256]
+            try:
+                result = _parse(file, slot.url, read)
+            except NotPublishedError:
+                raise
+            except SourceError as error:
+                rejected[sha256] = error
+                raise PassingError(str(error)) from error
+            slot.keep(file, sha256, etag)
+            return result
+
+        try:
+            return tenacity.Retrying(
+                retry=tenacity.retry_if_exception(_worth_waiting_for),
+                stop=tenacity.stop_after_attempt(ATTEMPTS),
+                wait=_pause,
+                reraise=True,
+            )(attempt)
+        except NotPublishedError:
+            slot.record_absence()
+            raise
+        except PassingError as error:
+            if error.whole_host:
+                self._network.host(slot.url).failure = SourceError(str(error))
+            raise
+        finally:
+            incoming.unlink(missing_ok=True)
+
+
+def _parse(file: Path, url: str, read: Callable[[Path], T]) -> T:
+    try:
+        check_unpacked_size(file)
+        with _PARSING:
+            return read(file)
+    except NotPublishedError:
+        raise
+    # Each parser has errors of its own for a body that it was not made for.
+    except (Exception, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise SourceError(f"{url} did not give the expected data: {cause}") from error
+
+
+def _worth_waiting_for(error: BaseException) -> bool:
+    return isinstance(error, PassingError) and error.wait <= LONGEST_PAUSE_SECONDS
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    asked = error.wait if isinstance(error, PassingError) else 0
+    return max(asked, FIRST_PAUSE_SECONDS * 2.0 ** (state.attempt_number - 1))

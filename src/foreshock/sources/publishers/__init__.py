@@ -1,0 +1,1 @@
+"""One module for each publisher of indicators: its addresses, reader, lag and licence."""

@@ -1,0 +1,122 @@
+"""Turning a publisher's rows into the observations and indicators tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from foreshock import countries
+from foreshock.errors import SourceError
+from foreshock.sources.raw_cache import today
+from foreshock.sources.source import Dataset, Source
+from foreshock.tables import INDICATORS, OBSERVATIONS, WORLD, Frequency, conform
+
+ORDER = ("indicator", "unit", "period", "available")
+
+
+class Series(NamedTuple):
+    name: str
+    family: str
+    unit_of_measure: str
+    frequency: Frequency = "annual"
+    lag_months: int | None = None
+    """Where it differs from the rest of its source."""
+
+
+def to_dataset(
+    source: Source,
+    rows: pl.DataFrame,
+    series: Mapping[str, Series],
+    *,
+    lag_months: int,
+    vintage: str | None = None,
+    usage: countries.Usage | None = None,
+) -> Dataset:
+    """The tables for rows of `unit` (any name or code), `code`, `period` and `value`.
+
+    A period is its last day, or text such as 2020, 2020-Q1, 2020M01 or 2020-01-31. Values that
+    are not numbers, codes not in `series` and periods not yet over are left out. Rows that leave
+    nothing, or that contradict each other, are an error. The vintage defaults to the last month.
+    """
+    rows = rows.select("unit", "code", "period", value=_number(rows)).filter(
+        pl.col("value").is_finite() & pl.col("code").is_in(list(series))
+    )
+    world = {WORLD: WORLD} if rows["unit"].cast(pl.String).eq(WORLD).all() else {}
+    rows, unmatched = countries.with_units(rows, "unit", {**world, **(usage or {})})
+    rows = rows.with_columns(period=_last_days(rows["period"])).filter(pl.col("period") <= today())
+    if rows.is_empty():
+        raise SourceError("It holds no observations.")
+    rows = rows.unique().sort("code", "unit", "period")
+    if (repeated := rows.filter(pl.struct("code", "unit", "period").is_duplicated())).height:
+        unit, code, period, _ = repeated.row(0)
+        raise SourceError(f"It gives two values of {code} for {unit} in {period}.")
+
+    present = {code: series[code] for code in rows["code"].unique().sort()}
+    own_lags = {code: one.lag_months for code, one in present.items()}
+    lag = pl.col("code").replace_strict(own_lags, return_dtype=pl.Int32).fill_null(lag_months)
+    later = pl.col("period").dt.offset_by(pl.format("{}mo", lag)).dt.month_end()
+    vintage = vintage or str(rows["period"].max())[:7]
+    observations = rows.with_columns(
+        indicator=pl.format(f"{source.name}.{{}}", "code"),
+        frequency=pl.col("code").replace_strict({c: one.frequency for c, one in present.items()}),
+        available=pl.when(lag == 0).then("period").otherwise(later),
+        source=pl.lit(source.name),
+        vintage=pl.lit(vintage),
+    )
+    tables = {
+        "observations": conform(observations, OBSERVATIONS),
+        "indicators": describe(source, present),
+    }
+    return Dataset(tables, vintage, unmatched)
+
+
+def describe(source: Source, series: Mapping[str, Series]) -> pl.DataFrame:
+    """The indicators table."""
+    rows = [
+        (f"{source.name}.{code}", *one[:4], source.name, source.licence)
+        for code, one in sorted(series.items())
+    ]
+    return pl.DataFrame(rows, schema=INDICATORS, orient="row")
+
+
+def combine(parts: Sequence[Dataset], notes: Sequence[str] = ()) -> Dataset:
+    """One dataset from parts that hold different series."""
+    if not parts:
+        raise SourceError(" ".join(["None of the series was given.", *notes[:1]]))
+    observations = pl.concat(part.tables["observations"] for part in parts)
+    indicators = pl.concat(part.tables["indicators"] for part in parts)
+    return Dataset(
+        {"observations": observations.sort(ORDER), "indicators": indicators.sort("indicator")},
+        vintage=max(part.vintage for part in parts),
+        unmatched=tuple(sorted({name for part in parts for name in part.unmatched})),
+        notes=(*(note for part in parts for note in part.notes), *notes),
+    )
+
+
+def years_to_rows(wide: pl.DataFrame, index: Sequence[str] = ("unit", "code")) -> pl.DataFrame:
+    """Rows from a table with a column for each period, whose heading starts with the year."""
+    periods = pl.selectors.matches(r"^\d{4}")
+    return wide.unpivot(periods, index=index, variable_name="period").drop_nulls("value")
+
+
+def _number(rows: pl.DataFrame) -> pl.Expr:
+    value = pl.col("value")
+    if rows.schema["value"] == pl.String:
+        value = value.str.strip_chars()
+    return value.cast(pl.Float64, strict=False)
+
+
+def _last_days(periods: pl.Series) -> pl.Series:
+    if periods.dtype == pl.Date:
+        return periods
+    texts = periods.cast(pl.String)
+    distinct = texts.drop_nulls().unique()
+    found = distinct.str.extract_groups(
+        r"^(?<year>\d{4})(?:-?[Qq](?<quarter>\d)|(?:-M?|M)(?<month>\d\d?)(?:-(?<day>\d\d))?)?(?: |$)"
+    ).struct.unnest()
+    if (unread := distinct.filter(found["year"].is_null())).len():
+        raise SourceError(f"{unread[0]!r} is not a period.")
+    first = pl.date("year", pl.coalesce("month", pl.col("quarter") * 3, 12), pl.coalesce("day", 1))
+    last = pl.when(pl.col("day").is_null()).then(first.dt.month_end()).otherwise(first)
+    days = found.cast(pl.Int32).select(last).to_series()
+    return texts.replace_strict(distinct, days, default=None, return_dtype=pl.Date)
