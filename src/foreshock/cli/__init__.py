@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from foreshock.cli import add
 from foreshock.errors import ForeshockError
 
 app = typer.Typer(
@@ -13,6 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(add.add)
+app.command()(add.remove)
 
 
 def main() -> None:

@@ -1,0 +1,108 @@
+"""`foreshock add` and `foreshock remove`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from foreshock.cli.options import Format, FormatOption, WorkspaceOption
+from foreshock.errors import InputError
+
+
+def _option(metavar: str, text: str, *flag: str) -> Any:
+    return typer.Option(*flag, metavar=metavar, help=text)
+
+
+def _switch(flag: str, text: str) -> Any:
+    return typer.Option(flag, help=text)
+
+
+def add(
+    file: Annotated[Path | None, typer.Argument(help="CSV, Excel, Parquet or Stata.")] = None,
+    name: Annotated[str | None, _option("TEXT", "Its name; the file's by default.")] = None,
+    kind: Annotated[str | None, _option("TEXT", "indicators, events, texts or links.")] = None,
+    overlay: Annotated[bool, _switch("--overlay", "Newer numbers for an indicator.")] = False,
+    replace: Annotated[bool, _switch("--replace", "Replace what has this name.")] = False,
+    unit: Annotated[str | None, _option("COL", "Column of economies, or one economy.")] = None,
+    partner: Annotated[str | None, _option("COL", "Column of partners, for links.")] = None,
+    time: Annotated[str | None, _option("COL", "Column of periods.")] = None,
+    indicator: Annotated[str | None, _option("COL", "Column of series, or one name.")] = None,
+    column: Annotated[list[str] | None, _option("COL", "Take only this; repeatable.")] = None,
+    year: Annotated[int | None, _option("YYYY", "The year of a file with no periods.")] = None,
+    frequency: Annotated[
+        str | None, _option("TEXT", "What dates stand for: annual, quarterly, monthly or daily.")
+    ] = None,
+    lag: Annotated[int | None, _option("MONTHS", "From a period's end to publication.")] = None,
+    available: Annotated[
+        str | None, _option("COL", "Column of publication dates, or one date.")
+    ] = None,
+    family: Annotated[str | None, _option("TEXT", "Family in the catalogue.")] = None,
+    crisis: Annotated[str | None, _option("TYPE", "banking, currency, debt or fiscal.")] = None,
+    covers: Annotated[str | None, _option("FROM-TO", "Years that a list of onsets covers.")] = None,
+    all_economies: Annotated[
+        bool, _switch("--all-economies", "Economies not in a list of onsets had no crisis.")
+    ] = False,
+    mapping: Annotated[
+        list[str] | None, _option("NAME=ISO3", "What a name means; repeatable.", "--map")
+    ] = None,
+    imf_codes: Annotated[bool, _switch("--imf-codes", "Numbers are IMF country codes.")] = False,
+    skip_unknown: Annotated[
+        bool, _switch("--skip-unknown", "Leave out rows with no known economy or no period.")
+    ] = False,
+    sheet: Annotated[str | None, _option("TEXT", "Sheet of a workbook.")] = None,
+    decimal: Annotated[str | None, _option("MARK", "Decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, _option("ORDER", "dmy or mdy, for 01/02/2024.")] = None,
+    show: Annotated[bool, _switch("--list", "List what has been added.")] = False,
+    form: FormatOption = Format.table,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Bring in your own indicators, crises, texts or links, or a publisher's file."""
+    from foreshock.cli.output import print_frame
+    from foreshock.jobs import add as job
+
+    if show == (file is not None):
+        raise InputError("Give either a file to add or --list.")
+    if file is None:
+        print_frame(job.additions(workspace), form)
+        return
+    if any("=" not in pair for pair in mapping or []):
+        raise InputError("Write --map as NAME=ISO3, such as --map Congo=COG.")
+    understood = job.add(
+        file,
+        name,
+        kind=kind,
+        overlay=overlay,
+        replace=replace,
+        unit=unit,
+        partner=partner,
+        time=time,
+        indicator=indicator,
+        columns=column or (),
+        year=year,
+        frequency=frequency,
+        lag=lag,
+        available=available,
+        family=family,
+        crisis=crisis,
+        covers=covers,
+        all_economies=all_economies,
+        mapping=dict(pair.rsplit("=", 1) for pair in mapping or []),
+        imf_codes=imf_codes,
+        skip_unknown=skip_unknown,
+        sheet=sheet,
+        decimal=decimal,
+        dates=dates,  # type: ignore[arg-type]
+        workspace=workspace,
+    )
+    print_frame(understood, form)
+
+
+def remove(
+    name: Annotated[str, typer.Argument(help="A name that `add --list` shows.")],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Remove all that was added under a name."""
+    from foreshock.jobs import add as job
+
+    job.remove(name, workspace)
+    typer.echo(f"Removed {name}. Results that used it change at the next run.")

@@ -1,0 +1,38 @@
+"""Numbers as people write them. Each function maps a column of text."""
+
+import polars as pl
+
+MISSING = (
+    *("", ".", "..", "...", "…", "-", "--", "\u2013", "\u2014"),
+    *("na", "n/a", "n.a.", "n.a", "nan", "null", "none", "no data", "<na>"),
+    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+)
+
+
+def tidy(text: pl.Series) -> pl.Series:
+    """Null for the marks of a missing value; one minus sign, and no spaces or per-cent signs."""
+    cell = pl.first().str.strip_chars()
+    plain = (
+        cell.str.replace("\u2212", "-", literal=True)
+        .str.replace(r"^\(([\d.,\s]+)\)$|^([\d.,\s]+)-$", "-${1}${2}")
+        .str.replace_all(r"[\s'\u2019](\d{3})", "${1}")
+        .str.replace(r"(\d)\s?%$", "${1}")
+    )
+    present = ~cell.str.to_lowercase().is_in(MISSING)
+    return text.to_frame().select(pl.when(present).then(plain)).to_series()
+
+
+def parse(tidied: pl.Series, decimal: str) -> pl.Series:
+    """Null where the text is not a number under this decimal mark."""
+    group = "," if decimal == "." else "."
+    grouped = rf"^[+-]?[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}(?:[{decimal}]\d*)?$"
+    cell = pl.first()
+    well_formed = ~cell.str.contains(group, literal=True) | cell.str.contains(grouped)
+    digits = cell.str.replace_all(group, "", literal=True).str.replace(",", ".", literal=True)
+    number = pl.when(well_formed).then(digits).cast(pl.Float64, strict=False)
+    return tidied.to_frame().select(number).to_series()
+
+
+def votes(tidied: pl.Series) -> int:
+    """How many more cells can only have a decimal point than can only have a decimal comma."""
+    return parse(tidied, ".").count() - parse(tidied, ",").count()

@@ -1,0 +1,186 @@
+"""A user's table, whose every complaint names the place in the file."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cached_property
+
+import polars as pl
+
+from foreshock.errors import InputError
+from foreshock.periods import DateOrder, PeriodError, read_periods, settle_dates
+from foreshock.sources.sheets import numbers
+from foreshock.tables import Frequency
+
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "crisis"), True),
+    **dict.fromkeys(("0", "false", "no", "n", "no_crisis", "no crisis"), False),
+}
+
+
+def snake_case(text: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[\W_]+", "_", plain.casefold()).strip("_")
+
+
+class Table:
+    """Columns are looked up whatever their case, and each accessor gives one value a row."""
+
+    def __init__(
+        self,
+        origin: str,
+        names: Sequence[str],
+        cells: pl.DataFrame,
+        lines: pl.Series,
+        row_word: str,
+    ) -> None:
+        self.origin = origin
+        self.columns = [" ".join(name.split()) for name in names]
+        for name, count in Counter(self.columns).items():
+            if count > 1:
+                raise InputError(f"{origin} has {count} columns named {name!r}. Rename them.")
+        self.cells = cells.rename(dict(zip(cells.columns, self.columns, strict=True)))
+        self.lines = lines
+        self.row_word = row_word
+        self.left_out: list[str] = []
+        self.decimal: str | None = None
+        self.dates: DateOrder | None = None
+        self.point_is_usual = True
+        """False where, as between semicolons, 1.234 may well mean a thousand and more."""
+        self._by_key = {snake_case(name): name for name in reversed(self.columns)}
+
+    def rewritten(self, cells: pl.DataFrame) -> "Table":
+        """The same rows of the same file, with other columns."""
+        table = Table(self.origin, cells.columns, cells, self.lines, self.row_word)
+        table.decimal, table.dates = self.decimal, self.dates
+        table.point_is_usual = self.point_is_usual
+        return table
+
+    def find(self, *names: str) -> str | None:
+        """The first of these that is a column, as the file spells it."""
+        for name in names:
+            if found := name if name in self.cells else self._by_key.get(snake_case(name)):
+                return found
+        return None
+
+    def column(self, name: str) -> str:
+        if found := self.find(name):
+            return found
+        close = get_close_matches(snake_case(name), self._by_key, n=1)
+        hint = f"Did you mean {self._by_key[close[0]]!r}?" if close else self.listing()
+        raise InputError(f"{self.origin} has no column {name!r}. {hint}")
+
+    def listing(self) -> str:
+        more = ", ..." if len(self.columns) > 12 else ""
+        return f"Its columns are: {', '.join(name[:40] for name in self.columns[:12])}{more}."
+
+    def text(self, column: str) -> pl.Series:
+        """Trimmed text, null where blank. A whole number has no decimals, so codes stay codes."""
+        cells = self.cells[self.column(column)]
+        if cells.dtype.is_float():
+            return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return cells.cast(pl.String).str.strip_chars().replace("", None)
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether the column is meant to hold numbers: at least half of its values are such."""
+        kind = self.cells[self.column(column)].dtype
+        if kind.is_numeric() or kind == pl.Boolean:
+            return True
+        text = self.text(column)
+        if 2 * text.cast(pl.Float64, strict=False).count() > text.len():
+            return True
+        tidied = numbers.tidy(text)
+        return 2 * tidied.str.contains(r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").sum() >= tidied.count()
+
+    def numbers(self, column: str) -> pl.Series:
+        """Floats, null where missing. Text, infinity and an unclear decimal mark are refused."""
+        cells = self.cells[self.column(column)]
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            values = cells.cast(pl.Float64)
+        else:
+            values = self._numbers_from_text(column)
+        self.refuse(values.is_infinite(), column, "is not a finite number. Leave the cell blank.")
+        return values.fill_nan(None)
+
+    def flags(self, column: str) -> pl.Series:
+        """Booleans from 0/1, true/false, yes/no or crisis/no_crisis; null where missing."""
+        text = self._present(column).str.to_lowercase().str.replace(r"[.,]0+$", "")
+        flags = text.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+        problem = "is not 0 or 1, true or false, yes or no. Correct it, or leave the cell blank."
+        self.refuse(flags.is_null() & text.is_not_null(), column, problem)
+        return flags
+
+    def days(self, column: str) -> pl.DataFrame:
+        """Like `periods`, but a plain date stays as it is, with a null frequency."""
+        text = self._present(column)
+        try:
+            return read_periods(text, self.dates)
+        except PeriodError as error:
+            where = self.place((text == error.value).arg_true()[0])
+            raise InputError(f"{where}, column {self.column(column)!r}: {error}") from None
+
+    def periods(self, column: str, frequency: Frequency | None = None) -> pl.DataFrame:
+        """`period` (its last day; null where blank) and `frequency`."""
+        return settle_dates(self.days(column), frequency)
+
+    def place(self, row: int) -> str:
+        return f"{self.origin}, {self.row_word} {self.lines[row]}"
+
+    def refuse(self, wrong: pl.Series, column: str, problem: str) -> None:
+        """Raise for the first row where `wrong` holds, naming its place and value."""
+        rows = wrong.arg_true()
+        if rows.len():
+            value = self.text(column)[rows[0]]
+            shown = "the empty cell" if value is None else repr(value[:60])
+            more = f" ({rows.len():,} such {self.row_word}s)" if rows.len() > 1 else ""
+            raise InputError(
+                f"{self.place(rows[0])}, column {self.column(column)!r}: {shown} {problem}{more}"
+            )
+
+    def refuse_duplicates(self, keyed: pl.DataFrame, keys: Sequence[str], fix: str = "") -> None:
+        """`keyed` has the keys and `row`, the position in this table that each came from."""
+        if not keyed.select(keys).is_duplicated().any():
+            return
+        repeats = keyed.filter(pl.struct(keys).is_duplicated()).sort("row")
+        pair = repeats.join(repeats.head(1), on=keys, how="semi", nulls_equal=True)
+        first, second = pair["row"].sort().head(2)
+        what = ", ".join(str(cell) for cell in pair.select(keys).row(0) if cell is not None)
+        raise InputError(
+            f"{self.place(second)}: {what} is already in {self.row_word} {self.lines[first]}. "
+            f"Keep one of them{fix}."
+        )
+
+    def _present(self, column: str) -> pl.Series:
+        text = self.text(column)
+        return text.set(text.str.to_lowercase().is_in(numbers.MISSING).fill_null(False), None)
+
+    def _numbers_from_text(self, column: str) -> pl.Series:
+        text = self.text(column)
+        plain = text.cast(pl.Float64, strict=False)
+        points = self.decimal == "." or (self.decimal is None and self.point_is_usual)
+        if points and plain.count() == text.count() and self._votes >= 0:
+            return plain
+        tidied = numbers.tidy(text)
+        votes = numbers.votes(tidied) or self._votes
+        decimal = self.decimal or ("," if votes < 0 else ".")
+        values = numbers.parse(tidied, decimal)
+        self.refuse(
+            values.is_null() & tidied.is_not_null(),
+            column,
+            f"is not a number with {decimal!r} as its decimal mark. Correct it, or leave it blank.",
+        )
+        if not (self.decimal or votes):
+            unclear = values != numbers.parse(tidied, ",")
+            if self.point_is_usual:
+                unclear &= tidied.str.contains(",", literal=True)
+            problem = "can be read in two ways. Pass --decimal . or --decimal , to say which."
+            self.refuse(unclear, column, problem)
+        return values
+
+    @cached_property
+    def _votes(self) -> int:
+        """The decimal mark that the table's first rows favour, for columns that do not show it."""
+        sample = [column for column in self.cells.head(500) if column.dtype == pl.String]
+        return numbers.votes(numbers.tidy(pl.concat(sample))) if sample and not self.decimal else 0

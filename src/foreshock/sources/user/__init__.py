@@ -1,0 +1,1 @@
+"""Users' own files: indicators, overlays, chronologies, texts and links."""

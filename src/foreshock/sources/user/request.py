@@ -1,0 +1,61 @@
+"""What a user says about a file, and what is reported back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from foreshock.errors import InputError
+from foreshock.tables import FAMILIES, Frequency
+
+Kind = Literal["indicators", "events", "texts", "links"]
+Report = dict[str, str]
+"""What was understood, by topic. Each step of a reading adds its own lines."""
+
+MAX_LAG = 120
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `foreshock add`. Whatever is left out is worked out from the file."""
+
+    name: str
+    kind: Kind | None = None
+    overlay: bool = False
+    unit: str | None = None
+    """The column of economies, or the one economy that the file is about."""
+    partner: str | None = None
+    time: str | None = None
+    indicator: str | None = None
+    """The column of indicators' names, or the name of the file's one indicator."""
+    columns: Sequence[str] = ()
+    year: int | None = None
+    frequency: Frequency | None = None
+    lag: int | None = None
+    available: str | None = None
+    """The column of publication dates, or one date for all."""
+    family: str | None = None
+    crisis: str | None = None
+    covers: str | None = None
+    all_economies: bool = False
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    imf_codes: bool = False
+    skip_unknown: bool = False
+
+    def __post_init__(self) -> None:
+        choices = {"kind": get_args(Kind), "frequency": get_args(Frequency), "family": FAMILIES}
+        for option, allowed in choices.items():
+            if getattr(self, option) not in (None, *allowed):
+                raise InputError(f"--{option} must be one of: {', '.join(allowed)}.")
+        if self.lag is not None and not 0 <= self.lag <= MAX_LAG:
+            raise InputError(f"--lag must be from 0 to {MAX_LAG} months, not {self.lag}.")
+        if self.overlay and self.kind not in (None, "indicators"):
+            raise InputError(f"An overlay holds indicators, not {self.kind}. Drop --kind.")
+
+
+def leave_out(report: Report, what: str) -> None:
+    report["left out"] = "; ".join(filter(None, (report.get("left out"), what)))
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name[:60] for name in names[:most]) + more

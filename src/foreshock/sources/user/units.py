@@ -1,0 +1,113 @@
+"""Which economy each row is about."""
+
+import polars as pl
+
+from foreshock import countries
+from foreshock.errors import InputError
+from foreshock.sources.sheets import Table, snake_case
+from foreshock.sources.user.request import Report, Request, leave_out, some
+from foreshock.tables import WORLD
+
+_IMF_COLUMNS = ("imf_code", "ifs_code", "ifscode", "ifs", "weo_country_code", "weo_code")
+UNIT_COLUMNS = (
+    *("iso3", "iso3c", "iso", "iso_code", "iso3_code", "country_text_id", "country_code"),
+    *("countrycode", "country", "economy", "country_name", "ref_area", "iso2", *_IMF_COLUMNS),
+)
+_WORLD_NAMES = ("wld", "world")
+_ENOUGH_CODES = 10
+
+
+def holds_economies(names: pl.Series) -> bool:
+    sample = names.drop_nulls().unique(maintain_order=True).head(200)
+    return 2 * sum(countries.resolve(name[:100]) is not None for name in sample) > sample.len()
+
+
+def economy_columns(table: Table) -> list[str]:
+    """The columns whose values are mostly economies, whatever they are called."""
+    texts = table.cells.head(5000).select(pl.selectors.string() | pl.selectors.categorical())
+    return [column.name for column in texts if holds_economies(column.cast(pl.String))]
+
+
+def unit_column(table: Table, request: Request) -> str | None:
+    if request.unit:
+        is_economy = countries.resolve(request.unit) or request.unit.lower() in _WORLD_NAMES
+        return table.find(request.unit) if is_economy else table.column(request.unit)
+    named = [column for name in UNIT_COLUMNS if (column := table.find(name))]
+    evident = economy_columns(table)
+    return next(iter([column for column in named if column in evident] + evident + named), None)
+
+
+def row_units(table: Table, column: str | None, request: Request, report: Report) -> pl.Series:
+    """Each row's economy, or null for a row that is left out."""
+    if column is None:
+        unit = countries.resolve(request.unit or "") or WORLD
+        report["economy from"] = "--unit" if request.unit else "no column, so a world series"
+        return pl.repeat(unit, table.cells.height, eager=True)
+    report["economy from"] = f"column {column!r}"
+    return column_units(table, column, request, report)
+
+
+def column_units(table: Table, column: str, request: Request, report: Report) -> pl.Series:
+    names = table.text(column)
+    if not request.skip_unknown:
+        table.refuse(names.is_null(), column, "names no economy. Fill it, or pass --skip-unknown.")
+    elif names.has_nulls():
+        leave_out(report, f"{names.null_count():,} rows with no economy")
+    distinct = names.drop_nulls().unique(maintain_order=True).to_list()
+    units, unknown = _match(distinct, request, report, snake_case(column) in _IMF_COLUMNS)
+    if unknown:
+        table.refuse(names == unknown[0], column, _advice(unknown))
+    return names.replace_strict(units, default=None, return_dtype=pl.String)
+
+
+def heading_units(
+    table: Table, columns: list[str], request: Request, report: Report
+) -> dict[str, str]:
+    """The economy that heads each column, for those that are not left out."""
+    units, unknown = _match(columns, request, report, imf=False)
+    if unknown:
+        raise InputError(f"{table.origin}: the column name {unknown[0]!r} {_advice(unknown)}")
+    return units
+
+
+def _match(
+    names: list[str], request: Request, report: Report, imf: bool
+) -> tuple[dict[str, str], list[str]]:
+    if len(names) == 1 and names[0].lower() in _WORLD_NAMES:
+        return {names[0]: WORLD}, []
+    numbers = countries.imf_numbers()
+    # ISO's numbers overlap the IMF's, but many of them are never nearly all the IMF's by chance.
+    evident = sum(name in numbers for name in names) >= max(_ENOUGH_CODES, 0.9 * len(names))
+    usage = (numbers if imf or request.imf_codes or evident else {}) | _mapped(request)
+    units = {name: unit for name in names if (unit := countries.resolve(name[:100], usage))}
+    rest = [name for name in names if name not in units]
+    if groups := [name for name in rest if countries.is_aggregate(name)]:
+        leave_out(report, f"groups of economies ({some(groups)})")
+    unknown = [name for name in rest if not countries.is_aggregate(name)]
+    if unknown and request.skip_unknown:
+        leave_out(report, f"unknown economies ({some(unknown, 30)})")
+        return units, []
+    return units, unknown
+
+
+def _mapped(request: Request) -> dict[str, str]:
+    mapped = {}
+    for name, meant in request.mapping.items():
+        if not (unit := countries.resolve(meant)):
+            raise InputError(f"--map {name}={meant}: {meant!r} is not an economy or its ISO code.")
+        mapped[name.strip()] = unit
+    return mapped
+
+
+def _advice(unknown: list[str]) -> str:
+    first, *others = unknown
+    if first.isdigit():
+        hint = " If the numbers are the IMF's country codes, pass --imf-codes."
+    else:
+        close = countries.suggest(first)
+        hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    also = f" Also unknown: {some(others)}." if others else ""
+    return (
+        f"is not a known economy.{hint}{also} Correct it, say what it is with --map NAME=ISO3, "
+        "or leave such rows out with --skip-unknown."
+    )
