@@ -1,0 +1,112 @@
+"""Large loans from the IMF, as a sign of crisis."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from foreshock.crises.inputs import Inputs, missing, with_earlier
+from foreshock.crises.rules import Options, Size, stack, until_next_release
+from foreshock.dating import month_end, year_end
+
+FIRST_FULL_MONA_YEAR = 2002
+DOLLARS_PER_SDR = 1.45
+WITHOUT_MONEY_OR_NEED = ("FCL", "PLL", "PCL", "SLL", "PSI", "PCI")
+MARKET_TERMS = "SBA|EFF"
+IMF_CREDIT = "wdi.DT.DOD.DIMF.CD"
+SDR_ALLOCATIONS_ADDED = 1999
+"""The year in which the World Bank's series of IMF credit jumps by definition."""
+
+
+class FinancingOptions(Options):
+    access: Size = 2
+    credit_rise: Size = 1
+
+
+@dataclass(frozen=True)
+class Financing:
+    hits: pl.DataFrame
+    """One row for each unit and year with a large loan."""
+    spells: pl.DataFrame
+    years: pl.DataFrame
+    """The years that are complete, and when each became so."""
+    note: str
+
+
+def official_financing(
+    inputs: Inputs, options: FinancingOptions, *, concessional: bool = True
+) -> Financing:
+    """MONA gives no quotas, so access is measured against the last published GDP."""
+    if not inputs.workspace.files("arrangements"):
+        raise missing("IMF arrangements", "mona")
+    reviews, gdp = inputs.workspace.read("arrangements"), inputs.gdp()
+    facility = pl.col("facility")
+    large = (
+        reviews.filter(~facility.is_in(WITHOUT_MONEY_OR_NEED))
+        .filter(facility.str.contains(MARKET_TERMS) | concessional)
+        .sort("available")
+        .join_asof(
+            gdp.sort("gdp_known", "year").drop("year"),
+            left_on="available",
+            right_on="gdp_known",
+            by="unit",
+            check_sortedness=False,
+        )
+        .filter(
+            100 * DOLLARS_PER_SDR * pl.col("access_sdr_million") >= options.access * pl.col("gdp")
+        )
+    )
+    decided = pl.col("available").dt.year()
+    in_force = (
+        large.with_columns(start_year=pl.int_ranges(decided, pl.col("expires").dt.year() + 1))
+        .explode("start_year")
+        .drop_nulls("start_year")
+        .select(
+            "unit",
+            pl.col("start_year").cast(pl.Int32),
+            available=pl.max_horizontal("available", month_end("start_year", pl.lit(1))),
+        )
+        .with_columns(start_month=pl.col("available").dt.month())
+    )
+    last_year = reviews.select(pl.max("available").dt.offset_by("1mo").dt.year()).item() - 1
+    years = pl.DataFrame({"year": range(FIRST_FULL_MONA_YEAR, last_year + 1)}, {"year": pl.Int32})
+    credit = _credit(inputs, gdp)
+    drawn = credit.filter(pl.col("rise") >= options.credit_rise)
+    note = (
+        f"Official financing: IMF arrangements of at least {options.access:g}% of GDP, "
+        f"{FIRST_FULL_MONA_YEAR}-{last_year}. "
+    ) + (
+        f"Before that, a rise in IMF credit of {options.credit_rise:g}% of GDP in a year stands "
+        "in, for low- and middle-income economies only."
+        if credit.height
+        else "Earlier years are not covered: the workspace lacks the use of IMF credit (wdi)."
+    )
+    hits = stack([in_force, drawn.select("unit", "available", start_year="year")])
+    return Financing(
+        hits.sort("available")
+        .unique(["unit", "start_year"], keep="first")
+        .with_columns(trigger=pl.lit("official financing")),
+        stack([large.select("unit", start="available", end="expires"), until_next_release(drawn)]),
+        stack(
+            [
+                credit.group_by("year").agg(pl.max("available")),
+                years.with_columns(available=year_end("year")),
+            ]
+        ),
+        note,
+    )
+
+
+def _credit(inputs: Inputs, gdp: pl.DataFrame) -> pl.DataFrame:
+    """The yearly rise in IMF credit outstanding, in per cent of GDP, before MONA begins."""
+    stocks = inputs.series(IMF_CREDIT).filter(pl.col("year") < FIRST_FULL_MONA_YEAR)
+    rise = (pl.col("value") - pl.col("before")) / 1e4 / pl.col("gdp")
+    return (
+        with_earlier(stocks, "value", "before")
+        .join(gdp, on=["unit", "year"])
+        .select(
+            "unit",
+            "year",
+            rise=pl.when(pl.col("year") != SDR_ALLOCATIONS_ADDED).then(rise),
+            available=pl.max_horizontal("available", "gdp_known"),
+        )
+    )

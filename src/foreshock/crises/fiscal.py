@@ -1,0 +1,174 @@
+"""Fiscal crises: years that meet any of four criteria, joined into episodes."""
+
+import polars as pl
+
+from foreshock.crises.chronology import Chronology
+from foreshock.crises.debt import DebtOptions, default_debt, in_default
+from foreshock.crises.financing import FinancingOptions, official_financing
+from foreshock.crises.inputs import UNIT_YEAR, Inputs, needed, with_earlier
+from foreshock.crises.rules import (
+    Size,
+    Years,
+    after_calm,
+    assemble,
+    span,
+    stack,
+    until_next_release,
+)
+from foreshock.dating import month_end
+
+INCOME_CLASS = "income-classes.class"
+HIGH_INCOME = 4
+SETTLED_IN_MONTH = 10
+"""The month of the next year in which a year's amounts in default are due."""
+
+
+class FiscalOptions(FinancingOptions):
+    default_size: Size = 0.2
+    default_growth: Size = 10
+    inflation: Size = 100
+    inflation_advanced: Size = 35
+    payables_rise: Size = 1
+    spread: Size = 1000
+    spread_rise: Size = 650
+    spread_rise_advanced: Size = 300
+    calm_years: Years = 2
+
+
+def fiscal_rule(inputs: Inputs, options: FiscalOptions) -> Chronology:
+    return _episodes("fiscal-rule", inputs, options, None)
+
+
+def default_fiscal(inputs: Inputs, options: FiscalOptions) -> Chronology:
+    """The rule, with dated defaults as credit events too: they are known sooner than amounts."""
+    return _episodes("default", inputs, options, default_debt(inputs, DebtOptions()))
+
+
+def _episodes(
+    name: str, inputs: Inputs, options: FiscalOptions, defaults: Chronology | None
+) -> Chronology:
+    stocks, loans = in_default(inputs, "total"), official_financing(inputs, options)
+    stock = pl.col("stock")
+    credit_events = stocks.filter(
+        100 * stock > options.default_size * pl.col("gdp"),
+        stock >= (1 + options.default_growth / 100) * pl.col("before"),
+    )
+    rich = inputs.series(INCOME_CLASS).select(
+        "unit", "available", rich=pl.col("value") == HIGH_INCOME
+    )
+    implicit, implicit_note = _implicit_default(inputs, options, rich)
+    market, market_note = _market_confidence(inputs, options, rich)
+    yearly = stack([_hits(credit_events, "credit event"), implicit])
+    hits = [yearly, loans.hits, market]
+    spells = [until_next_release(stack([yearly, market])), loans.spells]
+    notes = [
+        f"Credit events: BoC-BoE amounts, {span(stocks)}.",
+        loans.note,
+        implicit_note,
+        market_note,
+    ]
+    if rich.is_empty():
+        notes.append("Without income classes (income-classes), no economy counts as advanced.")
+    if defaults:
+        dated = defaults.events.select("unit", "start_year", "start_month", "available")
+        hits.append(dated.with_columns(trigger=pl.lit("credit event")))
+        spells.append(defaults.distress)
+        notes.append("The onsets of the default debt chronology are credit events as well.")
+    years = stocks.join(loans.years, on="year", suffix="_loans").with_columns(
+        available=pl.max_horizontal("available", "available_loans")
+    )
+    onsets = after_calm(_by_year(stack(hits)), options.calm_years)
+    known_by = pl.concat([years.select(*UNIT_YEAR, "available"), _known(onsets, years)])
+    source = pl.lit("fiscal-rule").alias("source")
+    return assemble(name, "fiscal", [onsets.with_columns(source)], [known_by], spells, notes)
+
+
+def _known(onsets: pl.DataFrame, years: pl.DataFrame) -> pl.DataFrame:
+    """A covered year is not settled before its onset is."""
+    dates = onsets.select("unit", year="start_year", available="available")
+    return dates.join(years, on=UNIT_YEAR, how="semi")
+
+
+def _hits(rows: pl.DataFrame, trigger: str) -> pl.DataFrame:
+    return rows.select("unit", "available", start_year="year", trigger=pl.lit(trigger))
+
+
+def _by_year(hits: pl.DataFrame) -> pl.DataFrame:
+    """One row a crisis year, with the criteria known when it could first be called an onset.
+
+    That is not before the year before is known to have been calm.
+    """
+    key = ("unit", "start_year")
+    year_before_settled = month_end("start_year", pl.lit(SETTLED_IN_MONTH))
+    return (
+        hits.with_columns(
+            pl.col("start_year").cast(pl.Int32),
+            known=pl.max_horizontal(pl.min("available").over(key), year_before_settled),
+        )
+        .filter(pl.col("available") <= pl.col("known"))
+        .group_by(key)
+        .agg(
+            pl.min("start_month"),
+            pl.col("trigger").unique().sort().str.join(", "),
+            available=pl.first("known"),
+        )
+    )
+
+
+def _with_class(rows: pl.DataFrame, rich: pl.DataFrame) -> pl.DataFrame:
+    """Advanced means high-income in the classification of the day."""
+    return rows.sort("available").join_asof(
+        rich.sort("available"), on="available", by="unit", check_sortedness=False
+    )
+
+
+def _by_class(advanced: float, other: float) -> pl.Expr:
+    return pl.when("rich").then(advanced).otherwise(other)
+
+
+def _implicit_default(
+    inputs: Inputs, options: FiscalOptions, rich: pl.DataFrame
+) -> tuple[pl.DataFrame, str]:
+    prices = needed(inputs.series("wdi.FP.CPI.TOTL.ZG", "weo.PCPIPCH"), "inflation", "wdi")
+    limit = _by_class(options.inflation_advanced, options.inflation)
+    inflated = _with_class(prices, rich).filter(pl.col("value") > limit)
+    payables = inputs.series(*inputs.ending_in("accounts_payable")["indicator"].unique().sort())
+    arrears = with_earlier(payables, "value", "before").filter(
+        pl.col("value") - pl.col("before") >= options.payables_rise
+    )
+    note = f"Implicit domestic default: inflation, {span(prices)}; " + (
+        f"accounts payable, {span(payables)}."
+        if payables.height
+        else "no data on accounts payable."
+    )
+    return _hits(stack([inflated, arrears]), "implicit default"), note
+
+
+def _market_confidence(
+    inputs: Inputs, options: FiscalOptions, rich: pl.DataFrame
+) -> tuple[pl.DataFrame, str]:
+    """A spread above the limit, or far above the last reading of the year before."""
+    spreads = inputs.ending_in("sovereign_spread").with_columns(year=pl.col("period").dt.year())
+    closing = (
+        spreads.sort("period", "available")
+        .group_by("unit", "indicator", pl.col("year") + 1)
+        .agg(before=pl.last("value"))
+    )
+    jump = _by_class(options.spread_rise_advanced, options.spread_rise)
+    hits = (
+        _with_class(spreads.join(closing, on=["indicator", *UNIT_YEAR], how="left"), rich)
+        .filter((pl.col("value") > options.spread) | (pl.col("value") - pl.col("before") > jump))
+        .select(
+            "unit",
+            "available",
+            start_year="year",
+            start_month=pl.when(pl.col("frequency") != "annual").then(pl.col("period").dt.month()),
+            trigger=pl.lit("market confidence"),
+        )
+    )
+    if spreads.is_empty():
+        return hits, "Loss of market confidence: not used, as no sovereign_spread has been added."
+    return hits, (
+        f"Loss of market confidence: spreads for {spreads['unit'].n_unique()} economies, "
+        f"{span(spreads)}; elsewhere the definition is narrower."
+    )

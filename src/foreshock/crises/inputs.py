@@ -1,0 +1,97 @@
+"""What the dating rules read from a workspace."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from foreshock.crises.chronology import Chronology
+from foreshock.errors import MissingDataError
+from foreshock.estate.workspace import Workspace
+from foreshock.tables import COVERAGE, DISTRESS, EVENTS, OBSERVATIONS, conform
+
+DERIVED_OWNER = "crises/"
+UNIT_YEAR = ("unit", "year")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    workspace: Workspace
+
+    def series(self, *indicators: str, frequency: str = "annual") -> pl.DataFrame:
+        """Columns unit, year, period, value and available; later indicators fill gaps.
+
+        A revised value counts as first published, so that a revision cannot move a known date.
+        """
+        rank = pl.col("indicator").replace_strict(indicators, range(len(indicators)), default=None)
+        return (
+            self.workspace.scan("observations", empty=OBSERVATIONS)
+            .filter(pl.col("indicator").is_in(indicators), pl.col("value").is_finite())
+            .filter(frequency=frequency)
+            .sort("unit", "period", rank, "available")
+            .unique(["unit", "period"], keep="first", maintain_order=True)
+            .select("unit", "period", "value", "available", year=pl.col("period").dt.year())
+            .collect()
+        )
+
+    def ending_in(self, suffix: str) -> pl.DataFrame:
+        """The observations of every indicator `<source>.<suffix>`, at any frequency."""
+        observations = self.workspace.scan("observations", empty=OBSERVATIONS)
+        return observations.filter(pl.col("indicator").str.ends_with(f".{suffix}")).collect()
+
+    def gdp(self) -> pl.DataFrame:
+        """Columns unit, year, gdp (US$ million) and gdp_known."""
+        dollars = self.series("wdi.NY.GDP.MKTP.CD", "weo.NGDPD").filter(pl.col("value") > 0)
+        return needed(dollars, "GDP in dollars", "wdi").select(
+            *UNIT_YEAR, gdp=pl.col("value") / 1e6, gdp_known="available"
+        )
+
+    def stored(self, table: str, schema: pl.Schema) -> pl.LazyFrame:
+        """Rows from publishers and users, without those that were derived from them."""
+        parts = [
+            self.workspace.scan(table, owner)
+            for owner in self.workspace.owners()
+            if not owner.startswith(DERIVED_OWNER) and self.workspace.files(table, owner)
+        ]
+        return pl.concat([pl.LazyFrame(schema=schema), *parts], how="diagonal_relaxed")
+
+    def listed(self, name: str, crisis: str) -> Chronology | None:
+        events, coverage, distress = (
+            conform(
+                self.stored(table, schema).filter(chronology=name, crisis=crisis).collect(), schema
+            )
+            for table, schema in (
+                ("events", EVENTS),
+                ("coverage", COVERAGE),
+                ("distress", DISTRESS),
+            )
+        )
+        if events.is_empty() and coverage.is_empty():
+            return None
+        return Chronology(name, crisis, events, coverage, distress)
+
+    def required(self, name: str, crisis: str) -> Chronology:
+        if (found := self.listed(name, crisis)) is None:
+            raise missing(f"{crisis} crises from {name}", name)
+        return found
+
+
+def missing(what: str, source: str | None) -> MissingDataError:
+    fetch = f"run `foreshock fetch {source}`, or " if source else ""
+    return MissingDataError(
+        f"The workspace has no {what}: {fetch}download the publisher's file and run "
+        "`foreshock add FILE`."
+    )
+
+
+def needed(frame: pl.DataFrame, what: str, source: str) -> pl.DataFrame:
+    if frame.is_empty():
+        raise missing(what, source)
+    return frame
+
+
+def with_earlier(
+    frame: pl.DataFrame, column: str, name: str, keys: tuple[str, ...] = UNIT_YEAR
+) -> pl.DataFrame:
+    """Adds, as `name`, the column's value a year before; null across a gap."""
+    earlier = frame.select(*keys, pl.col(column).alias(name)).with_columns(pl.col("year") + 1)
+    return frame.join(earlier, on=keys, how="left", maintain_order="left")

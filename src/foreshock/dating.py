@@ -1,0 +1,71 @@
+"""Filling the events, coverage and distress tables, for published lists and rules alike."""
+
+from datetime import date
+
+import polars as pl
+
+from foreshock.tables import COVERAGE, DISTRESS, EVENTS, conform
+
+UNIT_CRISIS = ("unit", "crisis")
+
+STILL_RUNNING = date(9999, 12, 31)
+"""The end of a spell that had not ended when its source was compiled."""
+
+PROVISIONAL_YEARS = 4
+"""Laeven and Valencia's 2026 edition added crises to the last four years of the one before."""
+
+
+def year_end(year: str | pl.Expr) -> pl.Expr:
+    return pl.date(year, 12, 31)
+
+
+def month_end(year: str | pl.Expr, month: pl.Expr) -> pl.Expr:
+    """The last day of the month, or of the year where the month is null."""
+    return pl.date(year, month.fill_null(12), 1).dt.month_end()
+
+
+def as_events(frame: pl.DataFrame, chronology: str, **defaults: str) -> pl.DataFrame:
+    """Rows of `events`. An onset with no date of its own is known when its month or year ends."""
+    start_known = month_end("start_year", pl.col("start_month"))
+    return (
+        conform(frame, EVENTS)
+        .with_columns(
+            *(pl.col(column).fill_null(value) for column, value in defaults.items()),
+            chronology=pl.lit(chronology),
+            available=pl.coalesce("available", start_known),
+            borderline=pl.col("borderline").fill_null(False),
+        )
+        .sort(*UNIT_CRISIS, "start_year", "start_month")
+    )
+
+
+def as_coverage(frame: pl.DataFrame, chronology: str, **defaults: str) -> pl.DataFrame:
+    """Rows of `coverage`. A year given twice is known at the later date."""
+    year = pl.col("year")
+    years = (
+        conform(frame, COVERAGE)
+        .with_columns(pl.col(column).fill_null(value) for column, value in defaults.items())
+        .group_by(*UNIT_CRISIS, "year")
+        .agg(pl.coalesce("available", year_end("year")).max())
+        .with_columns(
+            chronology=pl.lit(chronology),
+            provisional=year > year.max().over("crisis") - PROVISIONAL_YEARS,
+        )
+    )
+    return conform(years, COVERAGE).sort(*UNIT_CRISIS, "year")
+
+
+def as_distress(frame: pl.DataFrame, chronology: str, **defaults: str) -> pl.DataFrame:
+    """Rows of `distress`, with spells that overlap or touch joined into one."""
+    start, end = pl.col("start"), pl.col("end")
+    gap = (start - end.cum_max().shift().over(UNIT_CRISIS)).dt.total_days()
+    spells = (
+        conform(frame, DISTRESS)
+        .with_columns(pl.col(column).fill_null(value) for column, value in defaults.items())
+        .filter(start <= end)
+        .sort(*UNIT_CRISIS, "start")
+        .with_columns(spell=(gap > 1).fill_null(True).cum_sum())
+        .group_by(*UNIT_CRISIS, "spell", maintain_order=True)
+        .agg(start.min(), end.max(), chronology=pl.lit(chronology))
+    )
+    return conform(spells, DISTRESS)

@@ -1,0 +1,63 @@
+"""The Jordà-Schularick-Taylor Macrohistory Database: banking crises and long series."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from foreshock.countries import with_units
+from foreshock.sources.chronologies.lists import annual_series, listed
+from foreshock.sources.chronologies.sheets import Workbook, insisting, reader, table
+from foreshock.sources.source import Dataset, Source
+
+NAME = "jst"
+LICENCE = "CC BY-NC-SA 4.0: non-commercial use only"
+ADDRESS = "https://www.macrohistory.net/app/download/9834512569/JSTdatasetR6.xlsx"
+NOT_SERIES = ("unit", "year", "country", "iso", "ifs", "crisisJST", "crisisJST_old")
+FAMILY_PREFIXES = {
+    "demography": ("pop",),
+    "real": ("rgdp", "rcon", "gdp", "iy", "cpi", "unemp", "wage"),
+    "external": ("ca", "imports", "exports", "xrusd", "peg", "JSTtrilemma"),
+    "fiscal": ("debtgdp", "revenue", "expenditure"),
+}
+
+
+@reader
+def read_file(book: Workbook) -> Dataset | None:
+    sheet = table(book, "year", "iso", "crisisJST", "tloans")
+    if sheet is None:
+        return None
+    rows, unmatched = with_units(sheet.with_columns(pl.col("year").cast(pl.Int32)), "iso")
+    years = rows.drop_nulls("crisisJST").with_columns(crisis=pl.lit("banking"))
+    onsets = years.filter(pl.col("crisisJST").cast(pl.Float64) == 1).rename({"year": "start_year"})
+    vintage = f"data to {rows.select(pl.max('year')).item()}"
+    series = {
+        column: (f"Macrohistory series {column}", _family(column), "as published")
+        for column in rows.columns
+        if column not in NOT_SERIES and rows[column].cast(pl.Float64, strict=False).count()
+    }
+    numbers = annual_series(
+        NAME, rows, series, licence=LICENCE, vintage=vintage, published_in_month=6
+    )
+    return Dataset({**listed(NAME, onsets, years), **numbers}, vintage, unmatched)
+
+
+def _family(column: str) -> str:
+    if column.startswith("capital"):
+        return "financial"
+    matches = (name for name, starts in FAMILY_PREFIXES.items() if column.startswith(starts))
+    return next(matches, "financial")
+
+
+SOURCES = (
+    Source(
+        name=NAME,
+        title="Jordà-Schularick-Taylor Macrohistory Database",
+        licence=LICENCE,
+        lag="Crises when their year ends; series six months later",
+        wire_format="recorded",
+        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
+        read_file=read_file,
+        max_age=timedelta(days=365),
+        opt_in=True,
+    ),
+)

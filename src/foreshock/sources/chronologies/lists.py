@@ -1,0 +1,82 @@
+"""Putting a publisher's dates and series into the standard tables."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from foreshock.dating import UNIT_CRISIS, as_coverage, as_distress, as_events, month_end, year_end
+from foreshock.tables import INDICATORS, OBSERVATIONS, Tables, conform
+
+
+def listed(
+    name: str, events: pl.DataFrame, years: pl.DataFrame, distress: pl.DataFrame | None = None
+) -> Tables:
+    """A published chronology. A year is known once over, and an onset once its month is."""
+    tables = {
+        "events": as_events(events, name, source=name, basis="published"),
+        "coverage": as_coverage(years, name),
+    }
+    return tables if distress is None else tables | {"distress": as_distress(distress, name)}
+
+
+def from_flags(name: str, flags: pl.DataFrame) -> Tables:
+    """A chronology from unit, year and, for each type of crisis, a column that marks its years."""
+    known = (
+        flags.unpivot(index=["unit", "year"], variable_name="crisis")
+        .with_columns(flag=pl.col("value").cast(pl.Float64, strict=False) > 0)
+        .drop_nulls()
+        .sort(*UNIT_CRISIS, "year")
+    )
+    year = pl.col("year")
+    runs = (
+        known.with_columns(last_known=year.max().over(UNIT_CRISIS))
+        .filter("flag")
+        .with_columns(run=(year.diff().over(UNIT_CRISIS) != 1).fill_null(True).cum_sum())
+        .group_by(*UNIT_CRISIS, "run")
+        .agg(start_year=year.min(), end_year=year.max(), last_known=pl.first("last_known"))
+    )
+    unfinished = pl.col("end_year") == pl.col("last_known")
+    running = runs.filter(unfinished).with_columns(
+        start=year_end("start_year"), end=year_end(pl.col("last_known") + 1)
+    )
+    return listed(
+        name, runs.with_columns(end_year=pl.when(~unfinished).then("end_year")), known, running
+    )
+
+
+def annual_series(
+    source: str,
+    wide: pl.DataFrame,
+    series: Mapping[str, tuple[str, str, str]],
+    *,
+    licence: str,
+    vintage: str,
+    published_in_month: int,
+) -> Tables:
+    """Columns beside unit and year as observations, published in a month of the next year.
+
+    `series` gives each column's name, family and unit of measure.
+    """
+    columns = [column for column in series if column in wide.columns]
+    constants = {"frequency": pl.lit("annual"), "source": pl.lit(source)}
+    observations = (
+        wide.select("unit", "year", pl.col(columns).cast(pl.Float64, strict=False))
+        .unpivot(index=["unit", "year"])
+        .filter(pl.col("value").is_finite())
+        .with_columns(
+            indicator=f"{source}." + pl.col("variable"),
+            period=year_end("year"),
+            available=month_end(pl.col("year") + 1, pl.lit(published_in_month)),
+            vintage=pl.lit(vintage),
+            **constants,
+        )
+    )
+    indicators = pl.DataFrame(
+        [(f"{source}.{column}", *series[column]) for column in columns],
+        schema=["indicator", "name", "family", "unit_of_measure"],
+        orient="row",
+    ).with_columns(licence=pl.lit(licence), **constants)
+    return {
+        "observations": conform(observations, OBSERVATIONS).sort("indicator", "unit", "period"),
+        "indicators": conform(indicators, INDICATORS),
+    }

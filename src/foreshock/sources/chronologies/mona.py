@@ -1,0 +1,42 @@
+"""The IMF's Monitoring of Fund Arrangements: one row for each approval and review."""
+
+import polars as pl
+
+from foreshock.countries import imf_numbers, with_units
+from foreshock.sources.chronologies.sheets import Workbook, day, insisting, reader, table
+from foreshock.sources.source import Dataset, Source
+
+ADDRESS = "https://www.imf.org/external/np/pdr/mona/ArrangementsData/Description.xlsx"
+
+
+@reader
+def read_file(book: Workbook) -> Dataset | None:
+    sheet = table(book, "Arrangement Number", "Arrangement Type", "Totalaccess")
+    if sheet is None:
+        return None
+    reviews, unmatched = with_units(sheet, "Country Code", imf_numbers())
+    approved = day(pl.col("Approval Date"))
+    arrangements = reviews.select(
+        "unit",
+        arrangement="Arrangement Number",
+        facility="Arrangement Type",
+        approved=approved,
+        available=pl.max_horizontal(approved, day(pl.col("Board Action Date"))),
+        expires=pl.coalesce(day(pl.col("Revised End Date")), day(pl.col("Initial End date"))),
+        access_sdr_million=pl.col("Totalaccess").cast(pl.Float64, strict=False),
+        precautionary=pl.col("Precautionary") == "Y",
+    ).sort("unit", "available", "arrangement")
+    return Dataset({"arrangements": arrangements}, str(arrangements["available"].max()), unmatched)
+
+
+SOURCES = (
+    Source(
+        name="mona",
+        title="IMF Monitoring of Fund Arrangements (MONA)",
+        licence="IMF terms of use, with attribution",
+        lag="The day of the Board's decision",
+        wire_format="recorded",
+        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
+        read_file=read_file,
+    ),
+)

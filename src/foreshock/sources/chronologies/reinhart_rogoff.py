@@ -1,0 +1,75 @@
+"""Reinhart and Rogoff's crises since 1800, as Harvard Business School publishes them."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from foreshock.countries import with_units
+from foreshock.sources.chronologies.lists import annual_series, from_flags
+from foreshock.sources.chronologies.sheets import Workbook, insisting, reader, starting, table
+from foreshock.sources.source import Dataset, Source
+
+NAME = "reinhart-rogoff"
+LICENCE = "Cite the authors; no terms are stated with the file"
+VINTAGE = "2016-09-23"
+ADDRESS = (
+    "https://www.hbs.edu/behavioral-finance-and-financial-stability/Documents/ChartData/"
+    "MapCharts/20160923_global_crisis_data.xlsx"
+)
+FLAGS = {
+    "banking": pl.col("Banking Crisis"),
+    "systemic-banking": pl.col("Systemic Crisis"),
+    "currency": pl.col("Currency Crises"),
+    "debt": starting("SOVEREIGN EXTERNAL DEBT 1"),
+    "domestic-debt": pl.col("Domestic_Debt_In_Default"),
+    "inflation": pl.col("Inflation Crises"),
+}
+SERIES = {
+    "exch_usd": ("Exchange rate", "external", "local currency per US$"),
+    "inflation": ("Consumer price inflation", "real", "per cent"),
+    "gold_standard": ("On the gold standard", "external", "0 or 1"),
+    "independence": ("Independent", "institutions", "0 or 1"),
+    "gdp_weighted_default": ("Default weighted by GDP", "fiscal", "share"),
+}
+
+
+@reader
+def read_file(book: Workbook) -> Dataset | None:
+    sheet = table(book, "CC3", "Year", "Systemic Crisis", "Currency Crises")
+    if sheet is None:
+        return None
+    rows, unmatched = with_units(sheet.with_columns(year=pl.col("Year").cast(pl.Int32)), "CC3")
+    numbers = rows.select(
+        "unit",
+        "year",
+        exch_usd=pl.col("exch_usd").replace("0", None),
+        inflation=starting("Inflation, Annual"),
+        gold_standard="Gold Standard",
+        independence="Independence",
+        gdp_weighted_default="GDP_Weighted_default",
+    )
+    # Years before independence hold zeros that mean "not examined".
+    examined = (pl.col("Independence") != "0").fill_null(True)
+    flags = rows.select(
+        "unit",
+        "year",
+        **{crisis: pl.when(examined | (flag != "0")).then(flag) for crisis, flag in FLAGS.items()},
+    )
+    series = annual_series(
+        NAME, numbers, SERIES, licence=LICENCE, vintage=VINTAGE, published_in_month=6
+    )
+    return Dataset({**from_flags(NAME, flags), **series}, VINTAGE, unmatched)
+
+
+SOURCES = (
+    Source(
+        name=NAME,
+        title="Reinhart and Rogoff, Global Crises Data by Country",
+        licence=LICENCE,
+        lag="Crises when their year ends; series six months later",
+        wire_format="recorded",
+        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
+        read_file=read_file,
+        max_age=timedelta(days=365),
+    ),
+)
