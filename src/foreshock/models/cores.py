@@ -124,7 +124,7 @@ class RadialKernel(Core):
             rowwise_product(np.exp(rowwise_product(rows, matrix)), self.weights[:, None])[:, 0]
             for rows in batches(extended, len(lengths))
         ]
-        return self.intercept + np.concatenate(sums)
+        return np.asarray(self.intercept + np.concatenate(sums))
 
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {

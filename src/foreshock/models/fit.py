@@ -116,7 +116,7 @@ def _importance(
     if not hasattr(learner, "feature_importances_"):
         stand_in = spec.model_copy(update={"kind": "extra-trees", "params": {}})
         learner = _train(stand_in, training, preparation, seed)
-    return np.nan_to_num(np.asarray(learner.feature_importances_, dtype=float))
+    return np.asarray(np.nan_to_num(learner.feature_importances_), dtype=float)
 
 
 def _background(core: Core, preparation: Preparation, X: Array, seed: int) -> Array:
@@ -125,4 +125,4 @@ def _background(core: Core, preparation: Preparation, X: Array, seed: int) -> Ar
     if len(pool) <= _BACKGROUND_ROWS:
         return pool
     middles = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * len(pool)
-    return pool[np.argsort(core.score(pool), kind="stable")[middles.astype(int)]]
+    return np.take(pool, np.argsort(core.score(pool), kind="stable")[middles.astype(int)], axis=0)

@@ -73,7 +73,8 @@ def make_learner(spec: ModelSpec, signs: Array, seed: int) -> Any:
             f"{spec.kind} has no parameter {unknown[0]!r}. It has: {', '.join(sorted(known))}."
         )
     settings: dict[str, Any] = {"random_state": spec.params.get("random_state", seed)}
-    if spec.kind in ("xgboost", "lightgbm") or "n_jobs" in spec.params:
+    # scikit-learn defaults to one thread, and some of its classifiers warn if told so.
+    if not path.startswith("sklearn.") or "n_jobs" in spec.params:
         settings["n_jobs"] = 1
     if spec.signed or spec.kind == "signal":
         settings |= dict.fromkeys(_SIGN_PARAMETERS, tuple(signs.tolist()))

@@ -49,7 +49,7 @@ class SignalApproach(CoreClassifier):
         base = float(frequency @ strength)
         return Signals(base, side, threshold, hit_rate, ratio, strength, frequency, *bands)
 
-    def _best(self, x: Array, sign: int, y: Array, weight: Array) -> tuple[float, ...]:
+    def _best(self, x: Array, sign: float, y: Array, weight: Array) -> tuple[float, ...]:
         """One indicator's side, threshold, hit rate and noise ratio, on the rows that have it."""
         seen = ~np.isnan(x)
         x, risky, calm = x[seen], (weight * y)[seen], (weight * (1 - y))[seen]

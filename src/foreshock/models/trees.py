@@ -35,7 +35,7 @@ class Trees(Core):
 
     def score(self, Z: Array) -> Array:
         sums = [self._leaf_sums(rows) for rows in batches(self.rounded(Z), len(self.roots))]
-        return self.offset + np.concatenate(sums)
+        return np.asarray(self.offset + np.concatenate(sums))
 
     def link(self, score: Array) -> Array:
         return logistic(score) if self.log_odds else np.clip(score, 0.0, 1.0)

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from model_support import fitted, training_set
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from foreshock.errors import InputError
+from foreshock.models.factors import FactorLogit
+from foreshock.models.linear import SignedLinear
+from foreshock.models.signal import SignalApproach
+from foreshock.models.signal_tables import sector_indexes, signal_thresholds
+from foreshock.models.svm import RadialSvm
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(500, 5)) * [1, 2, 0.5, 1, 1] + 1
+y = (X[:, 0] - X[:, 1] / 2 + rng.logistic(size=500) > 2).astype(int)
+
+
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
+def test_penalised_logit_equals_scikit_learn(l1_ratio):
+    weight = np.linspace(0.2, 2, len(y))
+    ours = SignedLinear(C=0.1, l1_ratio=l1_ratio).fit(X, y, weight)
+    theirs = LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=9999)
+    assert_allclose(ours.predict_proba(X), theirs.fit(X, y, weight).predict_proba(X), atol=1e-5)
+
+
+def test_probit_equals_statsmodels():
+    ours = SignedLinear(C=np.inf, probit=True).fit(X, y)
+    theirs = sm.Probit(y, sm.add_constant(X)).fit(disp=0)
+    assert_allclose(ours.predict_proba(X)[:, 1], theirs.predict(), atol=1e-5)
+
+
+def test_multinomial_equals_statsmodels_for_pre_crisis_against_calm():
+    states = np.where(X[:, 3] + np.random.default_rng(1).normal(size=500) > 2, 2, y)
+    ours = SignedLinear(C=np.inf).fit(X, states)
+    calm, before, _ = sm.MNLogit(states, sm.add_constant(X)).fit(disp=0).predict().T
+    assert_allclose(ours.predict_proba(X)[:, 1], before / (before + calm), atol=1e-5)
+
+
+def test_a_coefficient_of_the_wrong_sign_is_held_at_zero():
+    signed = SignedLinear(signs=[1, 1, 0, 0, 0]).fit(X, y)
+    without = SignedLinear().fit(np.delete(X, 1, axis=1), y)
+    assert_allclose(signed.coef_, np.insert(without.coef_, 1, 0), atol=1e-5)
+
+
+def test_the_svm_ranks_rows_as_its_machine_does():
+    model = RadialSvm(random_state=0).fit(X, y)
+    margin = model.machine_.decision_function(X)
+    assert np.corrcoef(model.core_.score(X), margin)[0, 1] == pytest.approx(1, abs=1e-12)
+
+
+def test_factors_of_complete_rows_are_principal_components():
+    factors = FactorLogit(n_factors=1, random_state=0).fit(X, y).core_.factors(X)
+    component = PCA(1).fit_transform(X)
+    assert abs(np.corrcoef(factors.T, component.T)[0, 1]) == pytest.approx(1, abs=1e-9)
+
+
+def test_a_factor_is_recovered_through_ragged_gaps():
+    rng = np.random.default_rng(2)
+    factor = rng.normal(size=800)
+    panel = np.outer(factor, rng.uniform(0.5, 1.5, 20)) + rng.normal(size=(800, 20)) / 2
+    panel[np.arange(20) >= rng.integers(3, 21, size=(800, 1))] = np.nan
+    panel[0] = np.nan
+    outcome = (factor > 1).astype(int)
+    model = FactorLogit(n_factors=1, random_state=0).fit(panel, outcome)
+    assert abs(np.corrcoef(model.core_.factors(panel).T, factor)[0, 1]) > 0.97
+    assert roc_auc_score(outcome, model.predict_proba(panel)[:, 1]) > 0.97
+
+
+def test_signal_thresholds_on_a_worked_example():
+    x = np.arange(100.0)
+    outcome = np.isin(x, [5, 50, 82, 85, 88, 89, 92, 95]).astype(int)
+    signals = SignalApproach(min_hit_rate=0.6, signs=[1, 0, -1]).fit(np.c_[x, -x, x], outcome).core_
+    # 82 to 99 hold six of the eight events and twelve of the 92 calm rows.
+    assert np.floor(signals.threshold[0]) == 81
+    assert_allclose(signals.noise_ratio[:2], (12 / 92) / (6 / 8))
+    assert signals.side.tolist() == [1, -1, -1]
+    assert_allclose(signals.weight, [5.75, 5.75, 0])
+
+
+def test_sector_indexes_sum_to_the_composite_which_orders_the_probabilities():
+    training = training_set()
+    model = fitted("signal", training)
+    table = signal_thresholds(model)
+    assert table.select("indicator", "side").rows()[:2] == [("x0", "above"), ("x1", "below")]
+    sectors = sector_indexes(model, training.X)
+    fired = training.X[:, 0] > table["threshold"][0]
+    assert_allclose(sectors["credit"], fired / table["noise_to_signal"][0])
+    composite = sectors.sum_horizontal().to_numpy()
+    assert_allclose(composite, model.core.score(model.prepare(training.X)), atol=1e-12)
+    first = np.unique(composite.round(9), return_index=True)[1]
+    assert (np.diff(model.predict(training.X)[first]) > 0).all()
+    with pytest.raises(InputError, match="no signals"):
+        signal_thresholds(fitted("logit", training))
+
+
+@pytest.mark.parametrize("learner", [SignedLinear, FactorLogit, SignalApproach, RadialSvm])
+def test_own_learners_are_ordinary_estimators(learner):
+    assert clone(learner()).fit(X, y).score(X, y) > 0.7
