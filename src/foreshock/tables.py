@@ -83,6 +83,15 @@ DISTRESS = pl.Schema(
     }
 )
 
+UNITS = pl.Schema(
+    {
+        "unit": pl.String(),
+        "name": pl.String(),
+        "region": pl.String(),
+        "ended": pl.Int32(),  # the year in which it ceased to exist
+    }
+)
+
 LINKS = pl.Schema(
     {
         "matrix": pl.String(),

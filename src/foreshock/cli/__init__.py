@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foreshock.cli import add
+from foreshock.cli import add, crises, run
 from foreshock.errors import ForeshockError
 
 app = typer.Typer(
@@ -14,6 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(run.run)
+app.command()(run.demo)
+app.command()(crises.crises)
 app.command()(add.add)
 app.command()(add.remove)
 

@@ -26,3 +26,6 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 OfflineOption = Annotated[
     bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
 ]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", metavar="N", help="Processes to use; -1 is one for each core.")
+]

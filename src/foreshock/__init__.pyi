@@ -1,0 +1,14 @@
+from . import explain as explain
+from .errors import ForeshockError as ForeshockError
+from .estate.workspace import Workspace as Workspace
+from .jobs.add import add as add
+from .jobs.add import remove as remove
+from .jobs.crises import compare_chronologies as compare_chronologies
+from .jobs.crises import list_crises as list_crises
+from .jobs.run import Results as Results
+from .jobs.run import demo as demo
+from .jobs.run import run as run
+from .publish.report import Forecast as Forecast
+from .publish.report import Report as Report
+from .studies.load import load_study as load_study
+from .studies.variants import variant as variant

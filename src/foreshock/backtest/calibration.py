@@ -1,0 +1,108 @@
+"""Weights and levels, learned only from earlier forecasts whose outcomes had been published."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from foreshock.models.arrays import Array, logistic
+from foreshock.models.headline import Combination, Estimate, log_odds
+from foreshock.studies.schema import Headline
+
+STARTING_SLOPE = 0.8
+"""Fitted models are overconfident out of sample, so weights start at a sum below one."""
+LEVEL_FIRMNESS = 2.0
+RELAPSE_FIRMNESS = 4.0
+
+
+@dataclass(frozen=True)
+class Record:
+    """Out-of-sample forecasts with their outcomes."""
+
+    evidence: dict[str, Array]
+    outcome: Array
+    age: Array
+    """Whole years before the refit."""
+    unit: Array
+
+
+def combine(
+    start: dict[str, float], at_risk: Record, recovering: Record, base_rate: float, rules: Headline
+) -> Combination:
+    """A logit of the outcome on members' evidence, held towards the starting weights.
+
+    Weights use the whole record. The level is then refitted with recent years counting more,
+    because crises are more common in some decades than in others.
+    """
+    members = list(start)
+    prior = np.array(list(start.values())) * STARTING_SLOPE / sum(start.values())
+    evidence = _columns(at_risk, members)
+    level = float(log_odds(np.array(base_rate)))
+    fitted, covariance = _penalised_logit(
+        at_risk,
+        design=np.column_stack([np.ones(len(evidence)), evidence]),
+        prior=np.r_[level, prior],
+        firmness=np.r_[LEVEL_FIRMNESS, np.full(len(prior), rules.firmness)],
+    )
+    weights = fitted[1:]
+    recent = 0.5 ** (at_risk.age / rules.half_life_years)
+    refitted = _shift(at_risk, evidence @ weights, fitted[0], LEVEL_FIRMNESS, recent)
+    relapsing = _columns(recovering, members) @ weights + refitted.value
+    return Combination(
+        members=members,
+        weights=weights.tolist(),
+        covariance=covariance[1:, 1:].tolist(),
+        typical=_typical(evidence, logistic(evidence @ weights + refitted.value)).tolist(),
+        level=refitted,
+        relapse=_shift(recovering, relapsing, 0.0, RELAPSE_FIRMNESS, 1.0),
+    )
+
+
+def _columns(record: Record, members: list[str]) -> Array:
+    return np.column_stack([record.evidence[name] for name in members])
+
+
+def _typical(evidence: Array, probability: Array) -> Array:
+    information = probability * (1 - probability)
+    return information @ evidence / max(information.sum(), 1e-12)
+
+
+def _shift(
+    record: Record, offset: Array, prior: float, firmness: float, weight: Array | float
+) -> Estimate:
+    ones = np.ones((len(offset), 1))
+    value, variance = _penalised_logit(
+        record, ones, np.array([prior]), np.array([firmness]), offset, weight
+    )
+    return Estimate(float(value[0]), float(variance[0, 0]))
+
+
+def _penalised_logit(
+    record: Record,
+    design: Array,
+    prior: Array,
+    firmness: Array,
+    offset: Array | float = 0.0,
+    weight: Array | float = 1.0,
+) -> tuple[Array, Array]:
+    """Coefficients, all but the first kept non-negative, and their sandwich covariance.
+
+    Errors are clustered by year and by unit: crises come in waves, and windows overlap.
+    """
+
+    def loss(beta: Array) -> tuple[float, Array]:
+        odds, away = offset + design @ beta, beta - prior
+        misfit = weight * (np.logaddexp(0, odds) - record.outcome * odds)
+        slope = design.T @ (weight * (logistic(odds) - record.outcome)) + firmness * away
+        return misfit.sum() + 0.5 * firmness @ away**2, slope
+
+    bounds = [(None, None)] + [(0, None)] * (len(prior) - 1)
+    beta = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+    p = logistic(offset + design @ beta)
+    bread = np.linalg.inv((design.T * (weight * p * (1 - p))) @ design + np.diag(firmness))
+    scores = design.T * (weight * (record.outcome - p))
+    meat = np.diag(firmness)
+    for cluster in (record.age, record.unit):
+        sums = np.array([np.bincount(cluster, score) for score in scores])
+        meat = meat + sums @ sums.T
+    return beta, bread @ meat @ bread

@@ -1,0 +1,87 @@
+"""Scores and their bootstrap draws, by whole units and by blocks of years."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from foreshock.models.arrays import Array
+
+CONFIDENCE = 0.95
+RANKING_METRICS = ("auc", "average_precision")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    cluster: Array
+    """The cluster of each row."""
+    counts: Array
+    """[cluster, draw]: how often it was drawn. Draw 0 is the sample itself."""
+
+    def ranking(self, score: Array, outcome: Array) -> Array:
+        """[metric, draw], in the order of RANKING_METRICS."""
+        order = np.argsort(-score, kind="stable")
+        return _ranking(score[order], outcome[order] == 1, self.cluster[order], self.counts)
+
+    def total(self, values: Array) -> Array:
+        sums = np.bincount(self.cluster, values, len(self.counts))
+        return np.einsum("c,cd->d", sums, self.counts)
+
+
+def schemes(unit: Array, year: Array, block: int, draws: int, seed: int) -> tuple[Scheme, Scheme]:
+    random = np.random.default_rng(seed)
+    return _scheme(unit, 1, draws, random), _scheme(year, block, draws, random)
+
+
+def _scheme(labels: Array, block: int, draws: int, random: np.random.Generator) -> Scheme:
+    """Circular blocks of consecutive clusters, cut to the number of clusters."""
+    distinct, cluster = np.unique(labels, return_inverse=True)
+    size = len(distinct)
+    # One block as long as the sample would redraw the sample itself every time.
+    block = max(1, min(block, size // 2))
+    starts = random.integers(size, size=(draws, math.ceil(size / block), 1))
+    drawn = ((starts + np.arange(block)) % size).reshape(draws, -1)[:, :size]
+    cells = drawn * (draws + 1) + np.arange(1, draws + 1)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=size * (draws + 1)).reshape(size, -1)
+    counts[:, 0] = 1
+    return Scheme(cluster, counts.astype(np.float64))
+
+
+def interval(draws_by_scheme: list[Array]) -> tuple[float, float]:
+    """The span of the schemes' percentile intervals, and of the estimate itself."""
+    tail = (1 - CONFIDENCE) / 2
+    ends = [draws_by_scheme[0][0]]
+    for draws in draws_by_scheme:
+        defined = draws[1:][np.isfinite(draws[1:])]
+        ends.extend(np.quantile(defined, [tail, 1 - tail]) if len(defined) else ())
+    return float(min(ends)), float(max(ends))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _ranking(score: Array, positive: Array, cluster: Array, counts: Array) -> Array:
+    """One pass down the ranking serves every draw, with draws as the vectorised inner loop."""
+    draws = counts.shape[1]
+    hits, alarms = np.zeros(draws), np.zeros(draws)
+    new_hits, alarms_before = np.zeros(draws), np.zeros(draws)
+    inversions, precision = np.zeros(draws), np.zeros(draws)
+    start = 0
+    while start < len(score):
+        end = start + 1
+        while end < len(score) and score[end] == score[start]:
+            end += 1
+        any_positive = positive[start:end].any()
+        if any_positive:
+            new_hits[:] = 0
+            alarms_before[:] = alarms
+        for row in range(start, end):
+            target, count = (new_hits if positive[row] else alarms), counts[cluster[row]]
+            for draw in range(draws):
+                target[draw] += count[draw]
+        if any_positive:
+            for draw in range(draws):
+                hits[draw] += new_hits[draw]
+                inversions[draw] += new_hits[draw] * (alarms_before[draw] + alarms[draw]) / 2
+                precision[draw] += new_hits[draw] * hits[draw] / max(hits[draw] + alarms[draw], 1)
+        start = end
+    return np.stack((1 - inversions / (hits * alarms), precision / hits))

@@ -1,0 +1,135 @@
+"""The walk-forward backtest: fit, combine on the past record, forecast, and move on a year."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels, set_cuts
+from foreshock.backtest.calibration import Record, combine
+from foreshock.backtest.fitting import Fit
+from foreshock.backtest.splits import Fold
+from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import Array, logistic
+from foreshock.models.headline import Forecaster
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS, RECOVERING
+
+CALIBRATION_FIRMNESS = 10.0
+
+
+@dataclass(frozen=True)
+class Refit:
+    """One year's fitted models and what they forecast."""
+
+    fold: Fold
+    forecaster: Forecaster
+    cuts: Cuts
+    forecasts: pl.DataFrame
+    """A row for each model and test row; `row` is the panel's row number."""
+
+
+def walk(study: Study, panel: Panel, folds: list[Fold], fits: Iterable[Fit]) -> Iterator[Refit]:
+    """The refits from the study's first origin on. Earlier ones only build up the record."""
+    memory = _Memory(study, panel)
+    for fold, fit in zip(folds, fits, strict=True):
+        refit = memory.refit(fold, fit)
+        if fold.day.year >= study.protocol.first_origin:
+            yield refit
+
+
+class _Memory:
+    """The out-of-sample forecasts made so far, by row of the panel."""
+
+    def __init__(self, study: Study, panel: Panel) -> None:
+        self.study, self.panel = study, panel
+        rows = panel.rows
+        self.unit = rows["unit"].rank("dense").to_numpy().astype(np.int64)
+        self.origin = rows["origin"].to_numpy()
+        self.year = rows["origin"].dt.year().to_numpy()
+        self.recovering = (rows["status"] == RECOVERING).to_numpy()
+        self.in_crisis = (rows["status"] == IN_CRISIS).to_numpy()
+        self.evidence = {n: np.full(rows.height, np.nan) for n in (*study.models, *study.rivals)}
+        self.headline = np.full(rows.height, np.nan)
+        self.last_alert = np.zeros(self.unit.max() + 1, dtype=np.int8)
+
+    def refit(self, fold: Fold, fit: Fit) -> Refit:
+        forecaster = self._forecaster(fold, fit)
+        past = self._forecast_among(fold.train)
+        cuts = set_cuts(self.headline[past], fold.labels[past], self.study.alerts)
+        evidence = {name: fit.members[name].evidence(p) for name, p in fit.predictions.items()}
+        recovering = self.recovering[fold.test]
+        frames = []
+        for name, combination in forecaster.combinations.items():
+            odds = combination.odds(evidence, recovering)
+            margin = combination.margin(evidence, recovering)
+            if name == HEADLINE:
+                self.headline[fold.test] = logistic(odds)
+            # A unit in crisis cannot enter one, so it has a reading but no probability.
+            blank = np.where(self.in_crisis[fold.test], np.nan, 0.0)
+            probability = logistic(odds) + blank
+            frame = pl.DataFrame(
+                {
+                    "row": fold.test,
+                    "score": self._score(name, fold, fit, probability),
+                    "probability": probability,
+                    "low": logistic(odds - margin) + blank,
+                    "high": logistic(odds + margin) + blank,
+                },
+                nan_to_null=True,
+            )
+            alert = self._alerts(fold, probability, cuts) if name == HEADLINE else None
+            frames.append(frame.with_columns(model=pl.lit(name), alert=pl.lit(alert, pl.String)))
+        for name, values in evidence.items():
+            self.evidence[name][fold.test] = values
+        forecasts = pl.concat(frames).with_columns(
+            trained_through=pl.lit(self.origin[fold.train].max().astype(date)),
+            base_rate=pl.lit(_base_rate(fold)),
+        )
+        return Refit(fold, forecaster, cuts, forecasts)
+
+    def _forecaster(self, fold: Fold, fit: Fit) -> Forecaster:
+        rules = self.study.headline
+        past = self._record(fold, fold.train), self._record(fold, fold.recovering), _base_rate(fold)
+        start = rules.members or dict.fromkeys(fit.members, 1.0)
+        alone = rules.model_copy(update={"firmness": CALIBRATION_FIRMNESS})
+        combinations = {HEADLINE: combine(start, *past, rules)}
+        combinations |= {name: combine({name: 1.0}, *past, alone) for name in fit.members}
+        return Forecaster(fit.members, combinations)
+
+    def _forecast_among(self, rows: Array) -> Array:
+        return rows[~np.isnan(self.headline[rows])]
+
+    def _record(self, fold: Fold, rows: Array) -> Record:
+        past = self._forecast_among(rows)
+        return Record(
+            evidence={name: values[past] for name, values in self.evidence.items()},
+            outcome=fold.labels[past].astype(np.float64),
+            age=fold.day.year - self.year[past],
+            unit=np.unique(self.unit[past], return_inverse=True)[1],
+        )
+
+    def _score(self, name: str, fold: Fold, fit: Fit, probability: Array) -> Array:
+        if name == HEADLINE:
+            return probability
+        if name in self.study.rivals:
+            reading = self.panel.readings.values[fold.test, fit.members[name].columns[0]]
+            return reading * self.study.rivals[name].sign
+        return fit.predictions[name]
+
+    def _alerts(self, fold: Fold, probability: Array, cuts: Cuts) -> pl.Series:
+        """Mid-year alerts are buffered against the last year end's, and leave no trace on later ones."""
+        units, buffer = self.unit[fold.test], self.study.alerts.buffer
+        year_end = self.origin[fold.test] == np.datetime64(fold.day)
+        levels = alert_levels(probability, self.last_alert[units], cuts, buffer)
+        self.last_alert[:] = 0
+        self.last_alert[units[year_end]] = levels[year_end]
+        later = alert_levels(probability, self.last_alert[units], cuts, buffer)
+        colours = pl.Series(COLOURS).gather(np.where(year_end, levels, later))
+        return colours.set(pl.Series(np.isnan(probability)), None)
+
+
+def _base_rate(fold: Fold) -> float:
+    return float(fold.labels[fold.train].mean(dtype=np.float64))

@@ -1,0 +1,69 @@
+"""The sets of rows on which forecasts are scored."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from foreshock.backtest.resampling import Scheme, schemes
+from foreshock.backtest.splits import YEAR_END
+from foreshock.models.arrays import Array
+from foreshock.studies.schema import Protocol
+from foreshock.studies.vocabulary import ALL, AT_RISK, RECOVERING, month_sample
+
+FEWEST_EPISODES = 10
+SCORED = YEAR_END & (pl.col("status") == AT_RISK) & pl.col("outcome").is_not_null()
+
+
+def periods_of(protocol: Protocol) -> dict[str, pl.Expr]:
+    later = pl.col("origin").dt.year() > protocol.designed_through
+    return {
+        ALL: SCORED,
+        f"to {protocol.designed_through}": SCORED & ~later,
+        protocol.later_sample: SCORED & later,
+    }
+
+
+def samples_of(rows: pl.DataFrame, protocol: Protocol) -> dict[str, pl.Expr]:
+    known = pl.col("outcome").is_not_null()
+    samples = periods_of(protocol)
+    decade = pl.format("{}s", pl.col("origin").dt.year() // 10 * 10)
+    for group in (decade, pl.col("region"), pl.col("income")):
+        for name in rows.filter(SCORED).select(group.drop_nulls().unique().sort()).to_series():
+            samples.setdefault(name, SCORED & (group == name))
+    samples[RECOVERING] = YEAR_END & known & (pl.col("status") == RECOVERING)
+    month = pl.col("origin").dt.month()
+    for number in rows.filter(~YEAR_END).select(month.unique().sort()).to_series():
+        samples[month_sample(number)] = known & (pl.col("status") == AT_RISK) & (month == number)
+    return samples
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: pl.DataFrame
+    protocol: Protocol
+
+    @property
+    def outcome(self) -> Array:
+        return self.rows["outcome"].to_numpy()
+
+    @property
+    def episodes(self) -> int:
+        return self.rows.filter(pl.col("outcome") == 1).select("unit", "episode").n_unique()
+
+    @property
+    def has_both_outcomes(self) -> bool:
+        return self.rows["outcome"].n_unique() == 2
+
+    @property
+    def supports_interval(self) -> bool:
+        return self.has_both_outcomes and self.episodes >= FEWEST_EPISODES
+
+    def schemes(self) -> tuple[Scheme, Scheme]:
+        """Blocks are a year longer than the window, since neighbouring origins share outcomes."""
+        return schemes(
+            self.rows["unit"].rank("dense").to_numpy(),
+            self.rows["origin"].dt.year().to_numpy(),
+            self.protocol.horizon_years + 1,
+            self.protocol.draws,
+            self.protocol.seed,
+        )

@@ -1,0 +1,75 @@
+"""Each model on its own: how well it ranks, and whether its probabilities can be taken as such."""
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.resampling import RANKING_METRICS, Scheme, interval
+from foreshock.backtest.samples import SCORED, Sample, samples_of
+from foreshock.models.arrays import Array
+from foreshock.studies.schema import Protocol
+
+RELIABILITY_EDGES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
+WITH_INTERVAL = (*RANKING_METRICS, "brier_skill", "log_loss_skill", "realised_rate")
+SCORES = pl.Schema(
+    {"model": pl.String(), "sample": pl.String(), "rows": pl.Int64(), "episodes": pl.Int64()}
+    | {f"{name}{end}": pl.Float64() for name in WITH_INTERVAL for end in ("", "_low", "_high")}
+    | {"mean_probability": pl.Float64()}
+)
+
+
+def scores(forecasts: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
+    """Skill is measured against `base_rate`, the share of crises in each refit's training set."""
+    found = []
+    for name, condition in samples_of(forecasts, protocol).items():
+        rows = forecasts.filter(condition).drop_nulls("score")
+        for (model,), own in rows.partition_by("model", as_dict=True).items():
+            sample = Sample(own, protocol)
+            row = {"model": model, "sample": name, "rows": own.height, "episodes": sample.episodes}
+            found.append(row | _measures(sample))
+    return pl.DataFrame(found, schema=SCORES).fill_nan(None)
+
+
+def _measures(sample: Sample) -> dict[str, float]:
+    by_scheme = [_draws(sample, scheme) for scheme in sample.schemes()]
+    measures = {"mean_probability": float(sample.rows["probability"].to_numpy().mean())}
+    for name in WITH_INTERVAL:
+        draws = [each[name] for each in by_scheme]
+        measures[name] = draws[0][0]
+        # A ranking without one mistake redraws as itself, which is no measure of its error.
+        if sample.supports_interval and (ends := interval(draws))[0] < ends[1]:
+            measures[f"{name}_low"], measures[f"{name}_high"] = ends
+    return measures
+
+
+def _draws(sample: Sample, scheme: Scheme) -> dict[str, Array]:
+    y = sample.outcome
+    score, ours, base = (sample.rows[c].to_numpy() for c in ("score", "probability", "base_rate"))
+
+    def brier(p: Array) -> Array:
+        return scheme.total((p - y) ** 2)
+
+    def log_loss(p: Array) -> Array:
+        return scheme.total(-np.log(np.where(y == 1, p, 1 - p)))
+
+    return dict(zip(RANKING_METRICS, scheme.ranking(score, y), strict=True)) | {
+        "brier_skill": 1 - brier(ours) / brier(base),
+        "log_loss_skill": 1 - log_loss(ours) / log_loss(base),
+        "realised_rate": scheme.total(y) / scheme.total(np.ones(len(y))),
+    }
+
+
+def reliability(forecasts: pl.DataFrame) -> pl.DataFrame:
+    """The realised rate in bands of probability that double in width, since crises are rare."""
+    band = pl.sum_horizontal(pl.col("probability") >= edge for edge in RELIABILITY_EDGES)
+    return (
+        forecasts.filter(SCORED)
+        .drop_nulls("score")
+        .group_by("model", band.alias("band"))
+        # Sorted, so that the sum's rounding does not depend on how rows fall to threads.
+        .agg(
+            rows=pl.len(),
+            mean_probability=pl.col("probability").sort().mean(),
+            realised_rate=pl.mean("outcome"),
+        )
+        .sort("model", "band")
+    )

@@ -1,0 +1,94 @@
+"""The result tables of a backtest."""
+
+from dataclasses import asdict
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.alerts import alert_record, episode_record
+from foreshock.backtest.runner import Refit
+from foreshock.backtest.samples import SCORED, periods_of
+from foreshock.backtest.scores import reliability, scores
+from foreshock.backtest.splits import YEAR_END
+from foreshock.backtest.verdicts import verdicts
+from foreshock.indicators.panel import Panel
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import HEADLINE
+
+FORECASTS = (
+    "unit",
+    "origin",
+    "window_end",
+    "status",
+    "model",
+    "score",
+    "probability",
+    "outcome",
+    "trained_through",
+    "low",
+    "high",
+    "alert",
+    "withheld",
+    "provisional",
+    "episode",
+    "crisis_since",
+    "base_rate",
+    "name",
+    "region",
+    "income",
+)
+
+
+def refit_summary(refit: Refit) -> pl.DataFrame:
+    """The headline's weights and alert cuts at one refit."""
+    headline = refit.forecaster.combinations[HEADLINE]
+    return pl.DataFrame({"member": headline.members, "weight": headline.weights}).select(
+        pl.lit(refit.fold.day).alias("origin"),
+        pl.all(),
+        yellow_from=refit.cuts.yellow,
+        red_from=refit.cuts.red,
+        training_rows=len(refit.fold.train),
+    )
+
+
+def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """`made` is the forecasts of all refits."""
+    share = (100 * pl.col("data_share")).floor().cast(pl.Int32)
+    withheld = pl.format("only {}% of its predictors have recent data", share)
+    forecasts = (
+        made.hstack(panel.rows[made["row"]])
+        .with_columns(withheld=pl.when(~pl.col("enough_data")).then(withheld))
+        .select(FORECASTS)
+        .sort("model", "origin", "unit")
+    )
+    protocol, periods = study.protocol, periods_of(study.protocol)
+    headline = forecasts.filter(pl.col("model") == HEADLINE)
+    main = YEAR_END | (pl.col("origin") == pl.col("origin").max())
+    alerts = (
+        alert_record(headline.filter(rows), study.alerts).with_columns(sample=pl.lit(name))
+        for name, rows in periods.items()
+    )
+    return {
+        "forecasts": forecasts.filter(main),
+        "interim_forecasts": forecasts.filter(~main),
+        "verdicts": verdicts(forecasts, [HEADLINE, *study.models], list(study.rivals), protocol),
+        "race": verdicts(forecasts, [HEADLINE], list(study.models), protocol, periods),
+        "scores": scores(forecasts, protocol),
+        "reliability": reliability(forecasts),
+        "alert_scores": pl.concat(alerts),
+        "episodes": episode_record(headline.filter(SCORED)),
+        "predictors": pl.DataFrame([asdict(column) for column in panel.columns]),
+        "inputs": _inputs(panel, made["row"].unique().sort().to_numpy()),
+    }
+
+
+def _inputs(panel: Panel, rows: np.ndarray) -> pl.DataFrame:
+    """What each forecast saw. A missing value has no row."""
+    index, column = np.nonzero(~np.isnan(panel.readings.values[rows]))
+    row, readings = rows[index], panel.readings
+    return panel.rows.select("unit", "origin")[row].with_columns(
+        indicator=pl.Series([each.indicator for each in panel.columns]).gather(column),
+        value=readings.values[row, column],
+        period=readings.periods[row, column],
+        source=pl.Series(readings.labels).gather(readings.sources[row, column]),
+    )

@@ -1,0 +1,69 @@
+"""Each model against each rival, on exactly the rows that both cover."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from foreshock.backtest.resampling import RANKING_METRICS, interval
+from foreshock.backtest.samples import Sample, samples_of
+from foreshock.studies.schema import Protocol
+from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW
+
+VERDICTS = pl.Schema(
+    {
+        "model": pl.String(),
+        "rival": pl.String(),
+        "metric": pl.String(),
+        "sample": pl.String(),
+        "rows": pl.Int64(),
+        "episodes": pl.Int64(),
+        "model_value": pl.Float64(),
+        "rival_value": pl.Float64(),
+        "diff_low": pl.Float64(),
+        "diff_high": pl.Float64(),
+        "verdict": pl.String(),
+    }
+)
+
+
+def verdicts(
+    forecasts: pl.DataFrame,
+    models: Sequence[str],
+    rivals: Sequence[str],
+    protocol: Protocol,
+    samples: Mapping[str, pl.Expr] | None = None,
+) -> pl.DataFrame:
+    """From the long table of forecasts. Models score every row; a rival only where it has data."""
+    keys = ["unit", "origin", "status", "outcome", "episode", "region", "income"]
+    wide = forecasts.with_columns(model="score of " + pl.col("model")).pivot(
+        "model", index=keys, values="score"
+    )
+    found = []
+    for name, condition in (samples or samples_of(wide, protocol)).items():
+        for rival in rivals:
+            sample = Sample(wide.filter(condition).drop_nulls(f"score of {rival}"), protocol)
+            shared = {"sample": name, "rows": sample.rows.height, "episodes": sample.episodes}
+            found += [shared | row for row in _compare(sample, models, rival)]
+    return pl.DataFrame(found, schema=VERDICTS)
+
+
+def _compare(sample: Sample, models: Sequence[str], rival: str) -> Iterator[dict[str, object]]:
+    draws, judged = {}, sample.supports_interval
+    if sample.has_both_outcomes:
+        schemes = sample.schemes()
+        for name in (*models, rival):
+            score = sample.rows[f"score of {name}"].to_numpy()
+            draws[name] = [scheme.ranking(score, sample.outcome) for scheme in schemes]
+    for model in models:
+        for index, metric in enumerate(RANKING_METRICS):
+            row: dict[str, object] = {"model": model, "rival": rival, "metric": metric}
+            row["verdict"] = TOO_FEW
+            if draws:
+                row["model_value"] = draws[model][0][index, 0]
+                row["rival_value"] = draws[rival][0][index, 0]
+            if judged:
+                pairs = zip(draws[model], draws[rival], strict=True)
+                low, high = interval([ours[index] - theirs[index] for ours, theirs in pairs])
+                verdict = BEATS if low > 0 else LOSES if high < 0 else TIES
+                row |= {"diff_low": low, "diff_high": high, "verdict": verdict}
+            yield row

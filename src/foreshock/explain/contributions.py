@@ -1,0 +1,82 @@
+"""Contributions to published probabilities, through the combination and its calibration."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.runner import Refit
+from foreshock.backtest.splits import YEAR_END
+from foreshock.explain.shapley import Attribution, attribute, rescale
+from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import Array, logistic
+from foreshock.models.headline import Forecaster, Member
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import BASE, HEADLINE, IN_CRISIS, RECOVERING
+
+
+def explain(
+    forecaster: Forecaster, models: Iterable[str], X: Array, recovering: Array, seed: int
+) -> dict[str, Attribution]:
+    """For each model, a base and values by column of X that sum to its published probability.
+
+    A member's Shapley values are rescaled to its log-odds, which combine linearly; the weighted
+    sum is rescaled to the probability.
+    """
+    combinations = {model: forecaster.combinations[model] for model in models}
+    needed = {name for each in combinations.values() for name in each.members}
+    parts = {name: _evidence(forecaster.members[name], X, seed) for name in needed}
+    explained = {}
+    for model, combination in combinations.items():
+        base = combination.odds({name: part.base for name, part in parts.items()}, recovering)
+        odds, variance = np.zeros(X.shape), np.zeros(X.shape)
+        for name, weight in zip(combination.members, combination.weights, strict=True):
+            columns, (_, values, error) = forecaster.members[name].columns, parts[name]
+            odds[:, columns] += weight * values
+            if error is not None:
+                variance[:, columns] += (weight * error) ** 2
+        base, values = rescale(base, odds, logistic)
+        error = np.sqrt(variance) * _stretch(odds, values) if variance.any() else None
+        explained[model] = Attribution(base, values, error)
+    return explained
+
+
+def _evidence(member: Member, X: Array, seed: int) -> Attribution:
+    own = attribute(member.model, X[:, member.columns], seed=seed)
+    base, values = rescale(own.base, own.values, member.evidence)
+    error = None if own.error is None else own.error * _stretch(own.values, values)
+    return Attribution(base, values, error)
+
+
+def _stretch(before: Array, after: Array) -> Array:
+    size = np.maximum(np.abs(before).sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    return np.asarray(np.abs(after).sum(axis=1, keepdims=True) / size)
+
+
+def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
+    """For the refit's year-end and live forecasts. A contribution of exactly zero has no row."""
+    live = pl.col("origin") == panel.rows["origin"].max()
+    rows = panel.rows[refit.fold.test].with_columns(row=refit.fold.test)
+    rows = rows.filter(YEAR_END | live, pl.col("status") != IN_CRISIS)
+    explained = explain(
+        refit.forecaster,
+        (HEADLINE, *study.models),
+        panel.readings.values[rows["row"].to_numpy()],
+        (rows["status"] == RECOVERING).to_numpy(),
+        study.protocol.seed,
+    )
+    names = pl.Series([BASE, *(column.indicator for column in panel.columns)])
+    frames = []
+    for model, (base, values, error) in explained.items():
+        cells = np.column_stack([base, values])
+        row, column = np.nonzero(cells)
+        errors = None if error is None else np.pad(error, ((0, 0), (1, 0)))[row, column]
+        frames.append(
+            rows.select("unit", "origin")[row].with_columns(
+                model=pl.lit(model),
+                indicator=names.gather(column),
+                value=cells[row, column],
+                error=pl.lit(errors, pl.Float64),
+            )
+        )
+    return pl.concat(frames)

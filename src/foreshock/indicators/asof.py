@@ -1,0 +1,147 @@
+"""What had been published by each origin. Every predictor is computed from these arrays alone.
+
+This is the one place that compares an observation's publication date with an origin.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from foreshock.tables import WORLD
+
+Floats = NDArray[np.float64]
+Dates = NDArray[np.datetime64]
+Numbers = NDArray[np.int64]
+
+PERIODS_A_YEAR = {"annual": 1, "quarterly": 4, "monthly": 12, "daily": 365}
+STALE_AFTER_MONTHS = {"annual": 36, "quarterly": 12, "monthly": 6, "daily": 1}
+LONGEST_HOLIDAY_DAYS = 7
+
+
+def period_number(dates: Dates, frequency: str) -> Numbers:
+    """Consecutive periods get consecutive numbers, so a lag is by date and never by row."""
+    if frequency == "daily":
+        return dates.astype("datetime64[D]").astype(np.int64)
+    return dates.astype("datetime64[M]").astype(np.int64) // (12 // PERIODS_A_YEAR[frequency])
+
+
+def period_end(numbers: Numbers, frequency: str) -> Dates:
+    if frequency == "daily":
+        return numbers.astype("datetime64[D]")
+    next_start = ((numbers + 1) * (12 // PERIODS_A_YEAR[frequency])).astype("datetime64[M]")
+    return next_start.astype("datetime64[D]") - 1
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The origins (ascending month ends) and units that a panel is built for."""
+
+    origins: Dates
+    units: pl.DataFrame
+    """Columns `unit` and `region`."""
+    stale_after: Mapping[str, int] = field(default_factory=lambda: STALE_AFTER_MONTHS)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.origins), self.units.height
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {unit: index for index, unit in enumerate(self.units["unit"])}
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """Origin and unit of every cell, in the order of a flattened [origin, unit] array."""
+        origins = pl.DataFrame({"origin": self.origins})
+        return origins.join(self.units.select("unit"), how="cross", maintain_order="left_right")
+
+
+@dataclass(frozen=True)
+class History:
+    """One series as it stood at each origin."""
+
+    values: Floats
+    """[origin, unit, period]. The last period holds the origin; a world series has one unit."""
+    frequency: str
+    sources: tuple[str, ...]
+
+    def periods(self, years: float) -> int:
+        """A span of years as a count of periods, at least one."""
+        return max(1, round(years * PERIODS_A_YEAR[self.frequency]))
+
+    def with_values(self, values: Floats) -> "History":
+        return History(values, self.frequency, self.sources)
+
+    def period_ends(self, origins: Dates) -> Dates:
+        """[origin, period]."""
+        back = np.arange(1 - self.values.shape[-1], 1)
+        return period_end(period_number(origins, self.frequency)[:, None] + back, self.frequency)
+
+
+def last_known(values: Floats) -> Numbers:
+    """For each period, the index of the latest one up to it that has a value; -1 if none."""
+    index = np.where(np.isnan(values), -1, np.arange(values.shape[-1]))
+    return np.maximum.accumulate(index, axis=-1)
+
+
+def carry_forward(values: Floats, limit: int) -> Floats:
+    """Fill each gap with the last value before it, for at most `limit` periods."""
+    known = last_known(values)
+    carried = np.take_along_axis(values, np.maximum(known, 0), axis=-1)
+    return np.where(np.arange(values.shape[-1]) - known <= limit, carried, np.nan)
+
+
+class Releases:
+    """One series' observations in order of publication; a later edition replaces an earlier."""
+
+    def __init__(self, observations: pl.DataFrame, position: Mapping[str, int]) -> None:
+        self.name: str = observations["indicator"][0]
+        self.frequency: str = observations["frequency"][0]
+        if (observations["unit"] == WORLD).all():
+            position = {WORLD: 0}
+        self._units = len(position)
+        ordered = (
+            observations.select(
+                pl.col("unit").replace_strict(position, default=None, return_dtype=pl.Int32),
+                "period",
+                pl.when(pl.col("value").is_finite()).then("value"),
+                # A figure for a period that has not ended is a projection.
+                pl.max_horizontal("available", "period").alias("available"),
+            )
+            .drop_nulls()
+            .sort("available", maintain_order=True)
+        )
+        self._unit = ordered["unit"].to_numpy()
+        self._period = period_number(ordered["period"].to_numpy(), self.frequency)
+        self._value = ordered["value"].to_numpy()
+        self._available = ordered["available"].to_numpy()
+
+    def as_of(self, grid: Grid, years: float) -> History:
+        """Enough periods to look `years` back from the oldest value that is not stale."""
+        now = period_number(grid.origins, self.frequency)
+        if math.isinf(years):
+            years = max(0, now[-1] - self._period.min(initial=now[-1]))
+            years /= PERIODS_A_YEAR[self.frequency]
+        span = years + grid.stale_after[self.frequency] / 12
+        width = math.ceil(span * PERIODS_A_YEAR[self.frequency]) + 2
+        if self.frequency == "daily":
+            width += LONGEST_HOLIDAY_DAYS
+        first = now[0] - width + 1
+        state = np.full((self._units, now[-1] - first + 1), np.nan)
+        values = np.empty((len(now), self._units, width))
+        published = np.searchsorted(self._available, grid.origins, side="right")
+        done = 0
+        for index, until in enumerate(published):
+            new = done + np.flatnonzero(self._period[done:until] >= first)
+            state[self._unit[new], self._period[new] - first] = self._value[new]
+            done = until
+            start = now[index] - now[0]
+            values[index] = state[:, start : start + width]
+        if self.frequency == "daily":
+            values = carry_forward(values, LONGEST_HOLIDAY_DAYS)
+        return History(values, self.frequency, (self.name,))

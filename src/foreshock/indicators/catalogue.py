@@ -1,0 +1,136 @@
+"""Named indicators, and the columns of a study's panel."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from foreshock.errors import StudyError
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.formula import Call, Name, Needs, Node, SeriesId, parse
+from foreshock.studies.schema import Predictor, Study
+from foreshock.tables import INDICATORS
+
+MOST_PREDICTORS = 20_000
+
+
+@dataclass(frozen=True)
+class Indicator:
+    formula: str
+    name: str
+    family: str
+    unit_of_measure: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor or a rival of one study."""
+
+    indicator: str
+    formula: str
+    name: str
+    family: str
+    unit_of_measure: str
+    sign: int
+    role: str
+    transform_of: str
+    """The indicator that this one transforms, or else itself: drivers are rolled up to it."""
+
+
+@cache
+def catalogue() -> dict[str, Indicator]:
+    folder = Path(__file__).parent / "definitions"
+    return {
+        name: Indicator(**({"family": file.stem} | entry))
+        for file in sorted(folder.glob("*.toml"))
+        for name, entry in tomllib.loads(file.read_text(encoding="utf-8")).items()
+    }
+
+
+def known_names(workspace: Workspace) -> set[str]:
+    """Every catalogue name, series id and predictor of a study that has been run."""
+    stored = (workspace.read(name, empty=INDICATORS) for name in ("indicators", "predictors"))
+    return set(catalogue()).union(*(table["indicator"] for table in stored))
+
+
+def formulas_of(study: Study) -> dict[str, str]:
+    """What each name means in a study: its own definitions come before the catalogue's."""
+    own = {name: each.formula for name, each in study.predictors.items() if each.formula}
+    return {name: each.formula for name, each in catalogue().items()} | own
+
+
+def needs_of(study: Study, columns: list[Column]) -> Needs:
+    needs = Needs(formulas_of(study))
+    for column in columns:
+        needs.add(parse(column.formula))
+    return needs
+
+
+def columns_of(study: Study, stored: pl.DataFrame) -> list[Column]:
+    """Predictors, then what only rivals use. `stored` is the workspace's `indicators` table."""
+    described = {
+        row["indicator"]: Indicator("", row["name"], row["family"], row["unit_of_measure"] or "")
+        for row in stored.iter_rows(named=True)
+    } | catalogue()
+    columns = [
+        _column(name, name, each, "predictor", described) for name, each in study.predictors.items()
+    ]
+    if study.wide:
+        wanted = stored.filter(pl.col("source").is_in(study.wide.sources))["indicator"].sort()
+        for series in wanted:
+            for label, template in study.wide.transforms.items():
+                formula = template.replace("{}", repr(series))
+                each = Predictor(formula=formula, name=f"{described[series].name}: {label}")
+                columns.append(_column(f"{series}:{label}", formula, each, "predictor", described))
+    if len(columns) > MOST_PREDICTORS:
+        raise StudyError(
+            f"The study has {len(columns):,} predictors; the limit is {MOST_PREDICTORS:,}."
+        )
+    for name, rival in study.rivals.items():
+        key = study.column_of(name)
+        if all(key != column.indicator for column in columns):
+            formula = None if key == rival.formula else rival.formula
+            each = Predictor(formula=formula, sign=rival.sign, name=rival.name)
+            columns.append(_column(key, rival.formula, each, "rival", described))
+    return columns
+
+
+def _column(
+    name: str, formula: str, given: Predictor, role: str, described: Mapping[str, Indicator]
+) -> Column:
+    unknown = Indicator("", name, "other")
+    listed = catalogue().get(name)
+    node = parse(given.formula or (listed.formula if listed else name))
+    if given.formula is None:
+        itself = listed or unknown
+    else:
+        itself = described.get(node.name, unknown) if isinstance(node, Name | SeriesId) else unknown
+    root = _transformed(node, described) or name
+    family = (described.get(root, unknown) if itself is unknown else itself).family
+    return Column(
+        indicator=name,
+        formula=formula,
+        name=given.name or itself.name,
+        family=given.family or family,
+        unit_of_measure=itself.unit_of_measure,
+        sign=given.sign,
+        role=role,
+        transform_of=root,
+    )
+
+
+def _transformed(node: Node | str, described: Mapping[str, Indicator]) -> str | None:
+    """The indicator under a chain of functions of one input, such as `change(public_debt, 3)`."""
+    if isinstance(node, Name) and node.name in catalogue():
+        inner = parse(catalogue()[node.name].formula)
+        deeper = _transformed(inner, described)
+        return deeper if deeper in catalogue() else node.name
+    if isinstance(node, Name | SeriesId):
+        return node.name
+    if isinstance(node, Call) and node.function not in ("first", "world", "region", "partners"):
+        inputs = [each for _, each in node.arguments if not isinstance(each, float | str)]
+        return _transformed(inputs[0], described) if len(inputs) == 1 else None
+    return None

@@ -1,0 +1,223 @@
+"""Formulas: arithmetic and function calls over indicator names and quoted series ids.
+
+They are parsed with Python's grammar but never executed as Python.
+"""
+
+import ast
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from foreshock.errors import StudyError, did_you_mean
+from foreshock.indicators import past_crises, peers, transforms
+from foreshock.indicators.asof import History
+from foreshock.indicators.scope import Scope
+from foreshock.indicators.series import (
+    Operation,
+    Reading,
+    Series,
+    Value,
+    combine,
+    reading,
+)
+
+LONGEST_FORMULA = 2_000
+LONGEST_SPAN_YEARS = 100
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    function.__name__: function  # type: ignore[misc]
+    for module in (transforms, peers, past_crises)
+    for function in module.FUNCTIONS
+}
+OPERATIONS: dict[type[ast.operator], Operation] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+}
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+
+@dataclass(frozen=True)
+class SeriesId:
+    name: str
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    operation: Operation
+    left: "Node"
+    right: "Node"
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple[tuple[inspect.Parameter, "Node | str"], ...]
+
+
+Node = Name | SeriesId | Arithmetic | Call | float
+
+
+@cache
+def parse(formula: str) -> Node:
+    if len(formula) > LONGEST_FORMULA:
+        raise StudyError(f"A formula may have at most {LONGEST_FORMULA:,} characters.")
+    try:
+        return _node(ast.parse(" ".join(formula.split()), mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        reason = error.msg if isinstance(error, SyntaxError) else error
+        raise StudyError(f"Cannot read the formula `{formula}`: {reason}") from None
+
+
+def _node(tree: ast.expr) -> Node:
+    match tree:
+        case ast.Name(name):
+            return Name(name)
+        case ast.Constant(str(name)):
+            return SeriesId(name)
+        case ast.Constant(int(number) | float(number)):
+            return float(number)
+        case ast.UnaryOp(ast.USub(), operand):
+            inner = _node(operand)
+            return -inner if isinstance(inner, float) else Arithmetic(np.multiply, -1.0, inner)
+        case ast.BinOp(left, operator, right) if type(operator) in OPERATIONS:
+            return Arithmetic(OPERATIONS[type(operator)], _node(left), _node(right))
+        case ast.Call(ast.Name(function), arguments, []):
+            return _call(function, arguments)
+    raise ValueError(
+        f"`{ast.unparse(tree)}` is not allowed. Use + - * /, numbers, indicator names, "
+        "series ids in quotes, and functions with their arguments in order."
+    )
+
+
+def _call(function: str, given: list[ast.expr]) -> Call:
+    if function not in FUNCTIONS:
+        raise ValueError(f"there is no function `{function}`.{did_you_mean(function, FUNCTIONS)}")
+    signature = inspect.signature(FUNCTIONS[function])
+    parameters = [each for each in signature.parameters.values() if each.name != "scope"]
+    try:
+        bound = signature.replace(parameters=parameters).bind(*given).arguments
+    except TypeError:
+        raise ValueError(f"write {usage(function)}.") from None
+    arguments = []
+    for parameter in parameters:
+        trees = bound.get(parameter.name, ())
+        for tree in trees if isinstance(trees, tuple) else (trees,):
+            arguments.append((parameter, _argument(function, parameter, _node(tree))))
+    return Call(function, tuple(arguments))
+
+
+def _argument(function: str, parameter: inspect.Parameter, node: Node) -> Node | str:
+    where = f"`{parameter.name}` in {usage(function)}"
+    if parameter.annotation is str:
+        if not isinstance(node, SeriesId):
+            raise ValueError(f"{where} must be text in quotes.")
+        return node.name
+    if parameter.annotation is float and not isinstance(node, float):
+        raise ValueError(f"{where} must be a number.")
+    if parameter.name == "years" and isinstance(node, float) and not 0 < node <= LONGEST_SPAN_YEARS:
+        raise ValueError(f"{where} must be above 0 and at most {LONGEST_SPAN_YEARS}.")
+    return node
+
+
+def usage(function: str) -> str:
+    names = [name for name in inspect.signature(FUNCTIONS[function]).parameters if name != "scope"]
+    return f"{function}({', '.join(names)})"
+
+
+@dataclass
+class Needs:
+    """What formulas draw on, directly or through the indicators that they name, in order."""
+
+    formulas: Mapping[str, str]
+    names: dict[str, None] = field(default_factory=dict)
+    series: dict[str, None] = field(default_factory=dict)
+    crises: dict[str, None] = field(default_factory=dict)
+
+    def add(self, node: Node | str, within: tuple[str, ...] = ()) -> "Needs":
+        match node:
+            case Name(name) if name in within:
+                raise StudyError(f"The indicator `{name}` is defined in terms of itself.")
+            case Name(name) if name not in self.formulas:
+                raise StudyError(
+                    f"There is no indicator `{name}`.{did_you_mean(name, self.formulas)} "
+                    "`foreshock indicators` lists them; a series id goes in quotes."
+                )
+            case Name(name):
+                self.names[name] = None
+                self.add(parse(self.formulas[name]), (*within, name))
+            case SeriesId(name):
+                self.series[name] = None
+            case Arithmetic(_, left, right):
+                self.add(left, within).add(right, within)
+            case Call(_, arguments):
+                for parameter, argument in arguments:
+                    if parameter.name == "crisis":
+                        self.crises[str(argument)] = None
+                    self.add(argument, within)
+        return self
+
+
+class Evaluator:
+    """Works out formulas on one grid, each named indicator once."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._named: dict[Node, Value] = {}
+
+    def read(self, formula: str) -> Reading:
+        with np.errstate(all="ignore"):
+            return reading(self._scope.grid, self._evaluate(parse(formula)))
+
+    def _evaluate(self, node: Node) -> Value:
+        match node:
+            case Name(name) | SeriesId(name):
+                if node not in self._named:
+                    self._named[node] = self._adjusted(name, self._look_up(node))
+                return self._named[node]
+            case Arithmetic(operation, left, right):
+                # A shock to either side must reach the result even if the other side is older.
+                ragged = self._scope.adjustments is not None
+                sides = self._evaluate(left), self._evaluate(right)
+                return combine(self._scope.grid, *sides, operation, ragged=ragged)
+            case Call(function, arguments):
+                apply = FUNCTIONS[function]
+                scope = [self._scope] if "scope" in inspect.signature(apply).parameters else []
+                return apply(*scope, *(self._argument(function, *each) for each in arguments))
+        return node
+
+    def _look_up(self, node: Name | SeriesId) -> Value:
+        if isinstance(node, Name):
+            return self._evaluate(parse(self._scope.formulas[node.name]))
+        grid, releases = self._scope.grid, self._scope.releases.get(node.name)
+        return Series(grid, lambda years: [releases.as_of(grid, years)] if releases else [])
+
+    def _adjusted(self, name: str, value: Value) -> Value:
+        adjust, grid = (self._scope.adjustments or {}).get(name), self._scope.grid
+        if adjust is None:
+            return value
+        if isinstance(value, Series):
+            return Series(grid, lambda years: adjust(grid, value.histories(years)))
+        now = reading(grid, value)
+        past = adjust(grid, [History(now.values[..., None], "monthly", (name,))])
+        return now.with_values(Series(grid, lambda _: past).latest().values)
+
+    def _argument(self, function: str, parameter: inspect.Parameter, node: Node | str) -> Any:
+        value = node if isinstance(node, str) else self._evaluate(node)
+        if parameter.annotation is Reading and not isinstance(value, str):
+            return reading(self._scope.grid, value)
+        if parameter.annotation is Series and not isinstance(value, Series):
+            raise StudyError(
+                f"`{parameter.name}` in {usage(function)} needs a series with a past, not a number "
+                f"or a comparison across units. Apply {function} first."
+            )
+        return value

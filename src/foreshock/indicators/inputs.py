@@ -1,0 +1,153 @@
+"""Loading from a workspace all that a study's panel is built from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from foreshock import countries
+from foreshock.crises.catalogue import load_chronology, sources_of
+from foreshock.crises.chronology import Chronology
+from foreshock.errors import MissingDataError, StudyError, did_you_mean
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.asof import STALE_AFTER_MONTHS, Dates, Grid, Releases
+from foreshock.indicators.catalogue import Column, columns_of, formulas_of, needs_of
+from foreshock.indicators.formula import Name, Needs, parse
+from foreshock.indicators.scope import Scope
+from foreshock.sources.registry import all_sources
+from foreshock.studies.schema import Study
+from foreshock.tables import INDICATORS, LINKS, OBSERVATIONS, UNITS, conform
+
+INCOME = "income_class"
+EDITIONS_OF = {"weo": "weo-editions"}
+"""Sources whose past editions stand in for them in real-time mode."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    columns: list[Column]
+    formulas: Mapping[str, str]
+    units: pl.DataFrame
+    releases: Mapping[str, Releases]
+    chronologies: Mapping[str, Chronology]
+    links: pl.DataFrame
+    stale_after: Mapping[str, int]
+    notes: tuple[str, ...]
+
+    @property
+    def chronology(self) -> Chronology:
+        return self.chronologies[""]
+
+    def scope(self, origins: Dates) -> Scope:
+        grid = Grid(origins, self.units, self.stale_after)
+        return Scope(grid, self.releases, self.formulas, self.chronologies, self.links)
+
+
+def sources_needed(study: Study) -> list[str]:
+    """The publishers that a study draws on."""
+    needs = _needs(study, columns_of(study, pl.DataFrame(schema=INDICATORS)))
+    names = [_source(_stored_as(study, series)) for series in needs.series]
+    names += study.wide.sources if study.wide else []
+    names += sources_of(study.events.chronology, study.events.crisis)
+    for crisis in _other_crises(study, needs):
+        names += sources_of("default", crisis)
+    return [name for name in dict.fromkeys(names) if name in all_sources()]
+
+
+def gather(workspace: Workspace, study: Study) -> Inputs:
+    stored = workspace.read("indicators", empty=INDICATORS)
+    _check_series(study, set(stored["indicator"]))
+    columns = columns_of(study, stored)
+    needs = _needs(study, columns)
+    events = study.events
+    own = load_chronology(workspace, events.chronology, events.crisis, events.options)
+    chronologies, notes = {"": own, events.crisis: own}, []
+    for crisis in _other_crises(study, needs):
+        try:
+            chronologies[crisis] = load_chronology(workspace, "default", crisis)
+        except MissingDataError:
+            notes.append(f"Run without the dates of {crisis} crises, which some predictors use.")
+    units = _units(workspace, study, own)
+    ids = {series: _stored_as(study, series) for series in needs.series}
+    releases = load_releases(workspace, ids.values(), units)
+    return Inputs(
+        columns=columns,
+        formulas=formulas_of(study),
+        units=units,
+        releases={series: releases[name] for series, name in ids.items() if name in releases},
+        chronologies=chronologies,
+        links=workspace.read("links", empty=LINKS),
+        stale_after=STALE_AFTER_MONTHS | study.protocol.stale_after_months,  # type: ignore[arg-type]
+        notes=tuple(notes),
+    )
+
+
+def load_releases(
+    workspace: Workspace, series: Iterable[str], units: pl.DataFrame
+) -> dict[str, Releases]:
+    position = {unit: index for index, unit in enumerate(units["unit"])}
+    observations = (
+        workspace.scan("observations", empty=OBSERVATIONS)
+        .filter(pl.col("indicator").is_in(list(series)))
+        .drop("source", "vintage")
+        .collect()
+    )
+    each = (Releases(part, position) for part in observations.partition_by("indicator"))
+    return {releases.name: releases for releases in each}
+
+
+def _needs(study: Study, columns: list[Column]) -> Needs:
+    needs = needs_of(study, columns)
+    return needs if study.units == "covered" else needs.add(Name(INCOME))
+
+
+def _other_crises(study: Study, needs: Needs) -> list[str]:
+    return [crisis for crisis in needs.crises if crisis not in ("", study.events.crisis)]
+
+
+def _source(series: str) -> str:
+    return series.partition(".")[0]
+
+
+def _stored_as(study: Study, series: str) -> str:
+    source, _, code = series.partition(".")
+    real_time = study.protocol.real_time and source in EDITIONS_OF
+    return f"{EDITIONS_OF[source]}.{code}" if real_time else series
+
+
+def _check_series(study: Study, stored: set[str]) -> None:
+    """A series that the study itself quotes must exist, unless its publisher could not be had."""
+    sources = {_source(series) for series in stored}
+    absent = all_sources().keys() - sources
+    quoted = Needs(dict.fromkeys(formulas_of(study), "0"))
+    for each in (*study.predictors.values(), *study.rivals.values()):
+        quoted.add(parse(each.formula or "0"))
+    for series in quoted.series:
+        name = _stored_as(study, series)
+        if name not in stored and _source(name) not in absent:
+            raise StudyError(
+                f"The workspace has no series '{name}'.{did_you_mean(name, stored)} "
+                "`foreshock indicators` lists them, and `foreshock add` brings in your own."
+            )
+    for source in study.wide.sources if study.wide else ():
+        if source not in sources | absent:
+            hint = did_you_mean(source, sources | absent)
+            raise StudyError(f"wide.sources: there is no source `{source}`.{hint}")
+
+
+def _units(workspace: Workspace, study: Study, chronology: Chronology) -> pl.DataFrame:
+    economies = conform(countries.economies(), UNITS)
+    if study.units == "economies":
+        return economies.sort("unit")
+    named = pl.concat([workspace.read("units", empty=UNITS), economies]).unique(
+        "unit", keep="first"
+    )
+    if study.units == "covered":
+        wanted = set(chronology.coverage["unit"])
+    else:
+        wanted = set(study.units)
+        if unknown := sorted(wanted - set(named["unit"]) - set(chronology.coverage["unit"])):
+            raise StudyError(f"units: `{unknown[0]}` is not the code of a known unit.")
+    units = pl.DataFrame({"unit": sorted(wanted)}, schema={"unit": pl.String})
+    joined = units.join(named, on="unit", how="left", maintain_order="left")
+    return joined.with_columns(pl.coalesce("name", "unit"))

@@ -1,0 +1,141 @@
+"""The as-of panel: for each unit and origin, what was known then and what followed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from foreshock.crises.outcomes import label
+from foreshock.indicators.asof import Dates, Floats
+from foreshock.indicators.catalogue import Column, catalogue
+from foreshock.indicators.formula import Evaluator, Needs, parse
+from foreshock.indicators.inputs import INCOME, Inputs
+from foreshock.indicators.scope import Adjustment
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import UNKNOWN
+
+CELLS_AT_ONCE = 50_000
+INCOME_GROUPS = {
+    1: "Low income",
+    2: "Lower middle income",
+    3: "Upper middle income",
+    4: "High income",
+}
+
+
+@dataclass(frozen=True)
+class Readings:
+    """[row, column] values, each with the end of its period and the series that gave it."""
+
+    values: Floats
+    periods: Dates
+    sources: NDArray[np.int32]
+    labels: list[str]
+
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "Readings":
+        return Readings(self.values[rows], self.periods[rows], self.sources[rows], self.labels)
+
+
+@dataclass(frozen=True)
+class Panel:
+    rows: pl.DataFrame
+    """Sorted by origin and unit, with status, outcome, groups and how much data there is."""
+    columns: list[Column]
+    readings: Readings
+
+    def index_of(self, names: list[str]) -> list[int]:
+        position = {column.indicator: index for index, column in enumerate(self.columns)}
+        return [position[name] for name in names]
+
+
+def month_end_before(day: date) -> date:
+    """The latest month end up to and including `day`."""
+    month = (np.datetime64(day) + 1).astype("datetime64[M]")
+    return (month.astype("datetime64[D]") - 1).item()  # type: ignore[no-any-return]
+
+
+def origins_of(study: Study, live: date) -> Dates:
+    """Every year end from the start of training, mid-year origins from the first, and the live one.
+
+    The live origin's month is always among the mid-year ones, so that it has been backtested.
+    """
+    protocol = study.protocol
+    months = np.arange(f"{protocol.train_from}-01", np.datetime64(live, "M") + 1, dtype="M8[M]")
+    year, month = np.divmod(months.astype(int) + 1970 * 12, 12)
+    mid_year = np.isin(month + 1, [*protocol.mid_year_months, live.month])
+    wanted = (month == 11) | (mid_year & (year > protocol.first_origin))
+    wanted &= year <= (protocol.last_origin or live.year)
+    return (months[wanted] + 1).astype("datetime64[D]") - 1
+
+
+def read(
+    inputs: Inputs,
+    formulas: list[str],
+    origins: Dates,
+    adjustments: Mapping[str, Adjustment] | None = None,
+) -> Readings:
+    """The formulas on every (origin, unit) cell, a block of origins at a time to bound memory."""
+    units = inputs.units.height
+    shape = (len(origins) * units, len(formulas))
+    values = np.empty(shape, order="F")
+    periods = np.empty(shape, "datetime64[D]", order="F")
+    sources = np.empty(shape, np.int32, order="F")
+    labels: dict[str, int] = {}
+    step = max(1, CELLS_AT_ONCE // units)
+    for start in range(0, len(origins), step):
+        scope = replace(inputs.scope(origins[start : start + step]), adjustments=adjustments)
+        evaluator, cells = Evaluator(scope), slice(start * units, (start + step) * units)
+        for index, formula in enumerate(formulas):
+            reading = evaluator.read(formula)
+            codes = np.array([labels.setdefault(text, len(labels)) for text in reading.labels])
+            values[cells, index] = reading.values.ravel()
+            periods[cells, index] = reading.period.ravel()
+            sources[cells, index] = codes[reading.source.ravel()]
+    return Readings(values, periods, sources, list(labels))
+
+
+def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
+    origins = origins_of(study, live)
+    readings = read(inputs, [column.formula for column in inputs.columns], origins)
+    income = read(inputs, [catalogue()[INCOME].formula], origins).values[:, 0]
+    rows = (
+        label(
+            inputs.chronology,
+            inputs.scope(origins).grid.rows,
+            horizon_months=12 * study.protocol.horizon_years,
+            crisis_years=study.events.crisis_years,
+            recovery_years=study.events.recovery_years,
+            as_of=live,
+        )
+        .join(inputs.units, on="unit", maintain_order="left")
+        .with_columns(
+            data_share=_data_share(inputs, readings.values, len(origins)),
+            income=pl.Series(income)
+            .cast(pl.Int8, strict=False)
+            .replace_strict(INCOME_GROUPS, default=None, return_dtype=pl.String),
+        )
+        .with_columns(enough_data=pl.col("data_share") >= study.protocol.least_data_share)
+    )
+    exists = pl.col("ended").is_null() | (pl.col("origin").dt.year() < pl.col("ended"))
+    # A unit that the chronology covers is never dropped for want of data.
+    keep = rows.select(exists & ((pl.col("status") != UNKNOWN) | pl.col("enough_data"))).to_series()
+    return Panel(rows.filter(keep).drop("ended"), inputs.columns, readings[keep.to_numpy()])
+
+
+def _data_share(inputs: Inputs, values: Floats, origins: int) -> Floats:
+    """Of the predictors about a unit itself that any unit has at the origin, the share it has."""
+    own = [
+        index
+        for index, column in enumerate(inputs.columns)
+        if column.role == "predictor"
+        and column.family not in ("global", "contagion")
+        and Needs(inputs.formulas).add(parse(column.formula)).series
+    ]
+    if not own:
+        return np.ones(len(values))
+    known = ~np.isnan(values[:, own]).reshape(origins, -1, len(own))
+    offered = known.any(axis=1, keepdims=True).sum(axis=2)
+    return np.asarray(known.sum(axis=2) / np.maximum(offered, 1)).ravel()

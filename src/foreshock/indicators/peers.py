@@ -1,0 +1,78 @@
+"""Functions across units at one origin."""
+
+import numpy as np
+
+from foreshock.indicators.asof import Floats, History
+from foreshock.indicators.scope import Scope
+from foreshock.indicators.series import Reading, Series, Value, preferred, reading
+
+FEWEST_PEERS = 3
+
+
+def first(scope: Scope, *choices: Value) -> Value:
+    """The first that has a value, unless a later one is over a year newer."""
+    series = [choice for choice in choices if isinstance(choice, Series)]
+    if len(series) == len(choices):
+        return Series(scope.grid, lambda years: [h for s in series for h in s.histories(years)])
+    return preferred(scope.grid, [reading(scope.grid, choice) for choice in choices])
+
+
+def at(scope: Scope, x: Series, unit: str) -> Series:
+    """One unit's series, given to all."""
+    index = scope.grid.position.get(unit)
+
+    def pick(past: History) -> Floats:
+        if past.values.shape[1] == 1:
+            return past.values
+        return past.values[:, :1] * np.nan if index is None else past.values[:, [index]]
+
+    return x.transform(pick)
+
+
+def world(scope: Scope, x: Reading) -> Reading:
+    """The average of all other units."""
+    return Reading.of(scope.grid, _mean_of_others(x.values), "other units")
+
+
+def region(scope: Scope, x: Reading) -> Reading:
+    """The average of the other units in the region."""
+    averages = np.full(scope.grid.shape, np.nan)
+    for members in _regions(scope):
+        averages[:, members] = _mean_of_others(x.values[:, members])
+    return Reading.of(scope.grid, averages, "others in the region")
+
+
+def versus_peers(scope: Scope, x: Reading) -> Reading:
+    """The distance from the region's median."""
+    medians = np.full(scope.grid.shape, np.nan)
+    for members in _regions(scope):
+        values = x.values[:, members]
+        enough = np.isfinite(values).sum(axis=1) >= FEWEST_PEERS
+        medians[np.ix_(enough, members)] = np.nanmedian(values[enough], axis=1)[:, None]
+    return x.with_values(x.values - medians)
+
+
+def percentile(x: Reading) -> Reading:
+    """The place among all units at the origin, from 0 to 100."""
+    places = np.full(x.values.shape, np.nan)
+    for index, row in enumerate(x.values):
+        ordered = np.sort(row[~np.isnan(row)])
+        ranks = np.searchsorted(ordered, row, "left") + np.searchsorted(ordered, row, "right")
+        places[index] = np.where(np.isnan(row), np.nan, 50 * ranks / max(len(ordered), 1))
+    return x.with_values(places)
+
+
+def _regions(scope: Scope) -> list[np.ndarray]:
+    regions = scope.grid.units["region"].fill_null("").to_numpy()
+    return [regions == name for name in np.unique(regions)]
+
+
+def _mean_of_others(values: Floats) -> Floats:
+    known = ~np.isnan(values)
+    filled = np.where(known, values, 0.0)
+    others = known.sum(axis=1, keepdims=True) - known
+    total = filled.sum(axis=1, keepdims=True) - filled
+    return np.where(others >= FEWEST_PEERS, total / others, np.nan)
+
+
+FUNCTIONS = (first, at, world, region, versus_peers, percentile)

@@ -1,0 +1,24 @@
+"""All that a formula may draw on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from foreshock.crises.chronology import Chronology
+from foreshock.indicators.asof import Grid, History, Releases
+
+Adjustment = Callable[[Grid, list[History]], list[History]]
+
+
+@dataclass(frozen=True)
+class Scope:
+    grid: Grid
+    releases: Mapping[str, Releases]
+    """By series id. A series that is absent reads as missing."""
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    chronologies: Mapping[str, Chronology] = field(default_factory=dict)
+    """By crisis type; the study's own is also under the empty name."""
+    links: pl.DataFrame | None = None
+    adjustments: Mapping[str, Adjustment] | None = None
+    """A scenario's or an overlay's changes, by indicator name or series id."""

@@ -1,0 +1,181 @@
+"""The two kinds of value in a formula: a series with its past, and a reading at each origin."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foreshock.indicators.asof import (
+    PERIODS_A_YEAR,
+    Dates,
+    Floats,
+    Grid,
+    History,
+    carry_forward,
+    last_known,
+    period_number,
+)
+
+NO_DATE = np.datetime64("NaT", "D")
+PREFERENCE_OUTWEIGHS = np.timedelta64(366, "D")
+"""A preferred source gives way only to one that is more than this much newer."""
+
+Operation = Callable[[Floats, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One value for each origin and unit, with its date and the series that gave it."""
+
+    values: Floats
+    period: Dates
+    source: NDArray[np.int16]
+    """Index into `labels`."""
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, grid: Grid, values: Floats, label: str, period: Dates | None = None) -> "Reading":
+        """Values that broadcast to [origin, unit], dated at the origin unless a date is given."""
+        values = finite(np.broadcast_to(values, grid.shape))
+        dates = grid.origins[:, None] if period is None else period
+        dated = np.where(np.isnan(values), NO_DATE, dates)
+        return cls(values, dated, np.zeros(grid.shape, np.int16), (label,))
+
+    def with_values(self, values: Floats) -> "Reading":
+        return replace(self, values=finite(values))
+
+
+class Series:
+    """A series from each of its sources, in order of preference, loaded only as far back as needed.
+
+    Each source is transformed apart and they are never joined end to end, so a difference in
+    definition between two of them cannot show up as a change.
+    """
+
+    def __init__(self, grid: Grid, load: Callable[[float], list[History]]) -> None:
+        self.grid = grid
+        self.histories = cache(load)
+
+    def transform(self, function: Callable[[History], Floats], reach: float = 0) -> "Series":
+        """`function` may look `reach` years back, and may return fewer periods than it got."""
+        return Series(
+            self.grid,
+            lambda years: [
+                past.with_values(finite(function(past))) for past in self.histories(years + reach)
+            ],
+        )
+
+    def latest(self) -> Reading:
+        return preferred(self.grid, [latest_of(self.grid, past) for past in self.histories(0)])
+
+
+Value = Series | Reading | float
+
+
+def finite(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def reading(grid: Grid, value: Value) -> Reading:
+    if isinstance(value, Series):
+        return value.latest()
+    return value if isinstance(value, Reading) else Reading.of(grid, np.array(value), "")
+
+
+def latest_of(grid: Grid, past: History) -> Reading:
+    """The newest value at each origin, unless it is stale."""
+    newest = np.maximum(last_known(past.values)[..., -1], 0)
+    values = np.take_along_axis(past.values, newest[..., None], axis=-1)[..., 0]
+    period = np.take_along_axis(past.period_ends(grid.origins), newest, axis=-1)
+    age = period_number(grid.origins, "monthly")[:, None] - period_number(period, "monthly")
+    fresh = age <= grid.stale_after[past.frequency]
+    return Reading.of(grid, np.where(fresh, values, np.nan), ", ".join(past.sources), period)
+
+
+def preferred(grid: Grid, readings: list[Reading]) -> Reading:
+    chosen = Reading.of(grid, np.array(np.nan), "")
+    newest = reduce(np.fmax, (each.period for each in readings), chosen.period)
+    for each in readings:
+        take = (
+            np.isnan(chosen.values)
+            & ~np.isnan(each.values)
+            & (each.period >= newest - PREFERENCE_OUTWEIGHS)
+        )
+        chosen = Reading(
+            np.where(take, each.values, chosen.values),
+            np.where(take, each.period, chosen.period),
+            np.where(take, each.source + len(chosen.labels), chosen.source),
+            chosen.labels + each.labels,
+        )
+    return chosen
+
+
+def elementwise(value: Value, function: Callable[[Floats], Floats]) -> Value:
+    if isinstance(value, Series):
+        return value.transform(lambda past: function(past.values))
+    if isinstance(value, Reading):
+        return value.with_values(function(value.values))
+    return float(function(np.array(value)))
+
+
+def combine(grid: Grid, left: Value, right: Value, operation: Operation, *, ragged: bool) -> Value:
+    """Arithmetic on matching periods; `ragged` also pairs the two sides' newest values."""
+    if isinstance(right, float):
+        return elementwise(left, lambda values: operation(values, np.array(right)))
+    if isinstance(left, float):
+        return elementwise(right, lambda values: operation(np.array(left), values))
+    if isinstance(left, Series) and isinstance(right, Series):
+        return Series(
+            grid,
+            lambda years: [
+                _combine_histories(grid, one, other, operation, ragged)
+                for one in left.histories(years)
+                for other in right.histories(years)
+            ],
+        )
+    a, b = reading(grid, left), reading(grid, right)
+    labels = tuple(", ".join(dict.fromkeys((x, y))) for x in a.labels for y in b.labels)
+    used, source = np.unique(a.source.astype(int) * len(b.labels) + b.source, return_inverse=True)
+    return Reading(
+        finite(operation(a.values, b.values)),
+        np.minimum(a.period, b.period),
+        source.astype(np.int16),
+        tuple(labels[index] for index in used),
+    )
+
+
+def _combine_histories(
+    grid: Grid, one: History, other: History, operation: Operation, ragged: bool
+) -> History:
+    finer = max(one, other, key=lambda past: PERIODS_A_YEAR[past.frequency])
+    a, b = (_at_frequency_of(grid, past, finer) for past in (one, other))
+    width = min(a.shape[-1], b.shape[-1])
+    a, b = a[..., -width:], b[..., -width:]
+    if ragged:
+        a, b = _level_with(a, b), _level_with(b, a)
+    sources = tuple(dict.fromkeys(one.sources + other.sources))
+    return History(finite(operation(a, b)), finer.frequency, sources)
+
+
+def _at_frequency_of(grid: Grid, past: History, finer: History) -> Floats:
+    """Each finer period takes the value of the period that holds it, or of the last one known."""
+    if past.frequency == finer.frequency:
+        return past.values
+    limit = math.ceil(grid.stale_after[past.frequency] / 12 * PERIODS_A_YEAR[past.frequency])
+    holder = period_number(finer.period_ends(grid.origins), past.frequency)
+    index = (
+        holder - period_number(grid.origins, past.frequency)[:, None] + past.values.shape[-1] - 1
+    )
+    carried = carry_forward(past.values, limit)
+    taken = np.take_along_axis(carried, np.maximum(index, 0)[:, None, :], axis=-1)
+    return np.where(index[:, None, :] >= 0, taken, np.nan)
+
+
+def _level_with(values: Floats, other: Floats) -> Floats:
+    """Carry the newest value on to the other side's newest period."""
+    index = np.arange(values.shape[-1])
+    behind = (index > last_known(values)[..., -1:]) & (index <= last_known(other)[..., -1:])
+    return np.where(behind, carry_forward(values, len(index)), values)

@@ -1,0 +1,148 @@
+"""The whole job: fetch, backtest, explain, forecast and publish."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from foreshock.crises.catalogue import store_chronologies
+from foreshock.errors import InputError, MissingDataError, UnreachableError
+from foreshock.estate.refresh import refresh
+from foreshock.estate.workspace import Place, Workspace
+from foreshock.indicators.inputs import sources_needed
+from foreshock.indicators.panel import month_end_before
+from foreshock.jobs.study import run_study
+from foreshock.progress import Progress, silent
+from foreshock.publish.report import OWNER, Report, study_names
+from foreshock.publish.site import build_site
+from foreshock.sources import simulated
+from foreshock.studies.load import BUILT_IN, DEFAULT_STUDIES, StudyLike, load_study
+from foreshock.studies.schema import Study
+from foreshock.tables import Tables
+
+DEMO_FOLDER = "foreshock-demo"
+SIMULATED_OWNER = f"source/{simulated.NAME}"
+
+
+@dataclass(frozen=True)
+class Results:
+    reports: dict[str, Report]
+    site: Path
+    """The site's first page."""
+    sources: pl.DataFrame
+    """Each source's status, age and unmatched names."""
+
+    @property
+    def forecasts(self) -> pl.DataFrame:
+        """The current headline forecasts, each with its verdict."""
+        return pl.concat(report.ranking() for report in self.reports.values())
+
+    @property
+    def verdicts(self) -> pl.DataFrame:
+        return pl.concat(report.verdicts for report in self.reports.values())
+
+
+def run(
+    studies: StudyLike | Iterable[StudyLike] = DEFAULT_STUDIES,
+    *,
+    as_of: date | str | None = None,
+    offline: bool = False,
+    jobs: int = -1,
+    workspace: Place = None,
+    progress: Progress = silent,
+) -> Results:
+    """Run studies, named or given as files, on what had been published by `as_of`."""
+    chosen = [studies] if isinstance(studies, StudyLike) else studies
+    loaded = [load_study(study) for study in chosen]
+    live, place = _live_origin(as_of), Workspace.of(workspace)
+    needed = {study.name: sources_needed(study) for study in loaded}
+    names = [name for each in needed.values() for name in each]
+    sources = refresh(place, names, offline=offline, progress=progress)
+    _require_data(sources, offline)
+    _drop_simulated_world(place)
+    store_chronologies(place)
+    changes: dict[str, Tables] = {}
+    for study in loaded:
+        notes = _source_notes(sources.filter(pl.col("source").is_in(needed[study.name])))
+        changes |= run_study(place, study, live, notes=notes, jobs=jobs, progress=progress)
+    return _publish(place, loaded, changes, sources, progress)
+
+
+def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent) -> Results:
+    """The same job on a simulated world, with no network; in ./foreshock-demo by default."""
+    place = Workspace.of(workspace or DEMO_FOLDER)
+    if _holds_real_results(place):
+        raise InputError(
+            f"{place.root} holds real results, which the demo would replace. "
+            "Give the demo a folder of its own with --workspace."
+        )
+    place.commit({SIMULATED_OWNER: simulated.world()})
+    studies = [load_study(BUILT_IN / "demo" / f"{name}.toml") for name in DEFAULT_STUDIES]
+    changes: dict[str, Tables] = {}
+    for study in studies:
+        changes |= run_study(place, study, simulated.LAST_DAY, jobs=jobs, progress=progress)
+    return _publish(place, studies, changes, refresh(place, []), progress)
+
+
+def _publish(
+    workspace: Workspace,
+    studies: Sequence[Study],
+    changes: dict[str, Tables],
+    sources: pl.DataFrame,
+    progress: Progress,
+) -> Results:
+    workspace.commit(changes)
+    site = build_site(workspace, progress)
+    return Results({each.name: Report(workspace, each.name) for each in studies}, site, sources)
+
+
+def _live_origin(as_of: date | str | None) -> date:
+    try:
+        day = date.fromisoformat(as_of) if isinstance(as_of, str) else as_of or date.today()
+    except ValueError:
+        raise InputError(f"Cannot read the date `{as_of}`. Write it as 2021-12-31.") from None
+    day = date(day.year, day.month, day.day)  # a datetime is a date too
+    if day > date.today():
+        raise InputError(f"The date {day} is in the future. Give today's date or an earlier one.")
+    return month_end_before(day)
+
+
+def _require_data(sources: pl.DataFrame, offline: bool) -> None:
+    if sources.is_empty() or (sources["status"] != "missing").any():
+        return
+    demo_hint = "`foreshock demo` shows the whole job on simulated data, with no network."
+    if offline:
+        raise MissingDataError(
+            f"The workspace has no downloads yet: run once without --offline. {demo_hint}"
+        )
+    raise UnreachableError(
+        f"No data provider could be reached ({sources['problem'][0]}) Behind a firewall, set "
+        f"FORESHOCK_MIRROR to a mirror's address. {demo_hint}"
+    )
+
+
+def _source_notes(sources: pl.DataFrame) -> list[str]:
+    notes = []
+    for source in sources.iter_rows(named=True):
+        if source["status"] == "missing":
+            notes.append(f"Run without {source['title']}, which could not be downloaded.")
+        elif source["status"] == "stale":
+            notes.append(f"{source['title']}: the copy used is {source['age_days']} days old.")
+    return notes
+
+
+def _holds_real_results(workspace: Workspace) -> bool:
+    return any(not Report(workspace, name).about["simulated"] for name in study_names(workspace))
+
+
+def _drop_simulated_world(workspace: Workspace) -> None:
+    """Fictional economies must never stand beside real ones."""
+    if SIMULATED_OWNER not in workspace.owners():
+        return
+    gone = [SIMULATED_OWNER]
+    for name in study_names(workspace):
+        if Report(workspace, name).about["simulated"]:
+            gone += [OWNER + name, *workspace.owners(f"variant/{name}/")]
+    workspace.commit({owner: {} for owner in gone})

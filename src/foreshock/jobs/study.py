@@ -1,0 +1,95 @@
+"""One study, from the workspace's data to its result tables."""
+
+from collections.abc import Sequence
+from datetime import date
+from importlib.metadata import version
+
+import polars as pl
+
+from foreshock.backtest.fitting import fit_folds
+from foreshock.backtest.runner import walk
+from foreshock.backtest.splits import FEWEST_OF_A_CLASS, walk_forward
+from foreshock.backtest.tables import refit_summary, result_tables
+from foreshock.errors import MissingDataError
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.contributions import contributions
+from foreshock.indicators.inputs import Inputs, gather
+from foreshock.indicators.panel import Panel, build_panel
+from foreshock.models.storage import to_table
+from foreshock.progress import Progress, silent
+from foreshock.studies.schema import Study
+from foreshock.tables import Tables
+
+VARIANTS = pl.Schema({"study": pl.String(), "fingerprint": pl.String()})
+
+
+def run_study(
+    workspace: Workspace,
+    study: Study,
+    live: date,
+    *,
+    notes: Sequence[str] = (),
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> dict[str, Tables]:
+    """What to commit, by owner. `live` is the latest origin, and the last day that is known."""
+    progress(study.title, 0, 1)
+    inputs = gather(workspace, study)
+    panel = build_panel(study, inputs, live)
+    folds = walk_forward(panel.rows, study.protocol)
+    if not folds or folds[-1].day.year < study.protocol.first_origin:
+        raise MissingDataError(
+            f"The study {study.name} cannot be trained: no origin from "
+            f"{study.protocol.first_origin} to {live} has {FEWEST_OF_A_CLASS} earlier rows before "
+            f"a crisis, and as many calm ones, with data and a known outcome. {' '.join(notes)}"
+        )
+    made, refits, explained = [], [], []
+    for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs)):
+        made.append(refit.forecasts)
+        refits.append(refit_summary(refit))
+        explained.append(contributions(study, panel, refit))
+        progress(study.title, sum(fold.day <= refit.fold.day for fold in folds), len(folds) + 1)
+    tables = result_tables(study, panel, pl.concat(made)) | {
+        "refits": pl.concat(refits),
+        "contributions": pl.concat(explained),
+        "models": to_table(refit.forecaster),
+        "study_events": inputs.chronology.events.filter(pl.col("available") <= live),
+    }
+    tables["studies"] = _description(study, inputs, panel, tables["forecasts"], notes)
+    progress(study.title, 1, 1)
+    name = pl.lit(study.name).alias("study")
+    named = {table: frame.select(name, pl.all()) for table, frame in tables.items()}
+    return {f"study/{study.name}": named} | _variants(study)
+
+
+def _description(
+    study: Study, inputs: Inputs, panel: Panel, forecasts: pl.DataFrame, notes: Sequence[str]
+) -> pl.DataFrame:
+    empty = pl.DataFrame(panel.readings.values, nan_to_null=True).null_count().row(0)
+    unused = [c.name for c, n in zip(panel.columns, empty, strict=True) if n == panel.rows.height]
+    gaps = [f"No data at all for: {'; '.join(unused)}."] if unused and not study.wide else []
+    settled = panel.rows.filter(pl.col("outcome").is_not_null())
+    description = {
+        "title": study.title,
+        "crisis": study.events.crisis,
+        "chronology": study.events.chronology,
+        "origin": forecasts["origin"].max(),
+        "horizon_years": study.protocol.horizon_years,
+        "outcomes_known_through": settled["window_end"].dt.year().max(),
+        "simulated": (inputs.chronology.events["basis"] == "simulated").any(),
+        "caveats": [*notes, *inputs.notes, *gaps],
+        "dating_notes": list(inputs.chronology.notes),
+        "definition": study.model_dump_json(exclude_unset=True),
+        "release": version("foreshock"),
+    }
+    texts = dict.fromkeys(("caveats", "dating_notes"), pl.List(pl.String))
+    return pl.DataFrame([description], schema_overrides=texts)
+
+
+def _variants(study: Study) -> dict[str, Tables]:
+    """Trying many designs and showing the best flatters a verdict, so each is counted."""
+    family = study.variant_of or study.name
+    owner = f"variant/{family}/{study.fingerprint}"
+    return {
+        owner: {"variants": pl.DataFrame([(family, study.fingerprint)], VARIANTS, orient="row")}
+    }

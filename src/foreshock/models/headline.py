@@ -1,0 +1,87 @@
+"""From fitted members to published probabilities. All of it is data, so it can be stored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foreshock.models.arrays import Array, logistic
+from foreshock.models.frozen import Frozen
+
+RANGE_Z = 1.6448536269514722
+"""Standard errors on each side of a 90% range."""
+
+
+def log_odds(probability: Array) -> Array:
+    return np.log(probability / (1 - probability))
+
+
+@dataclass(frozen=True)
+class Member:
+    """A fitted model or rival, and the scale on which it is combined with others."""
+
+    model: Frozen
+    columns: list[int]
+    floor: float
+    """Keeps the log-odds finite where a forest says exactly zero."""
+    centre: float
+
+    def predict(self, X: Array) -> Array:
+        return self.model.predict(np.ascontiguousarray(X[:, self.columns]))
+
+    def evidence(self, probability: Array) -> Array:
+        """Log-odds against those of the average training row."""
+        return log_odds(self.floor + (1 - 2 * self.floor) * probability) - self.centre
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    variance: float
+
+
+@dataclass(frozen=True)
+class Combination:
+    """Log-odds as a level plus a weighted sum of members' evidence.
+
+    With one member this is that member's calibration; with several it is the headline.
+    """
+
+    members: list[str]
+    weights: list[float]
+    covariance: list[list[float]]
+    typical: list[float]
+    """The members' average evidence in the record, where the weights' error matters least."""
+    level: Estimate
+    relapse: Estimate
+    """What is added to the level for a unit that is recovering."""
+
+    def intercept(self, recovering: Array) -> Array:
+        return self.level.value + self.relapse.value * recovering
+
+    def odds(self, evidence: dict[str, Array], recovering: Array) -> Array:
+        pairs = zip(self.members, self.weights, strict=True)
+        return sum((weight * evidence[name] for name, weight in pairs), self.intercept(recovering))
+
+    def margin(self, evidence: dict[str, Array], recovering: Array) -> Array:
+        """Half the width of the 90% range, in log-odds."""
+        away = [
+            evidence[name] - mean for name, mean in zip(self.members, self.typical, strict=True)
+        ]
+        variance = self.level.variance + self.relapse.variance * recovering
+        for (i, j), covariance in np.ndenumerate(np.array(self.covariance)):
+            variance = variance + covariance * away[i] * away[j]
+        return RANGE_Z * np.sqrt(variance)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """All that was fitted at one origin."""
+
+    members: dict[str, Member]
+    combinations: dict[str, Combination]
+
+    def probability(self, model: str, X: Array, recovering: Array) -> Array:
+        combination = self.combinations[model]
+        members = {name: self.members[name] for name in combination.members}
+        evidence = {name: each.evidence(each.predict(X)) for name, each in members.items()}
+        return logistic(combination.odds(evidence, recovering))

@@ -1,0 +1,156 @@
+"""Reading one study's results. A forecast cannot be had from here without its verdict."""
+
+from dataclasses import dataclass, fields
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from foreshock.errors import InputError, MissingDataError, did_you_mean
+from foreshock.estate.workspace import Workspace
+from foreshock.publish.verdict import Standing, Verdict
+from foreshock.studies.load import DEFAULT_STUDIES
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import (
+    ALL,
+    HEADLINE,
+    IN_CRISIS,
+    RECOVERING,
+    TOO_FEW,
+    UNKNOWN,
+    month_sample,
+)
+
+OWNER = "study/"
+SIMULATED = "Simulated data: these economies are fictional."
+
+
+@dataclass(frozen=True)
+class Forecast:
+    study: str
+    unit: str
+    name: str
+    origin: date
+    window_end: date
+    status: str
+    probability: float | None
+    """None for a unit in crisis, or with too little data; `remark` says which."""
+    low: float | None
+    high: float | None
+    alert: str | None
+    remark: str | None
+    standing: Standing
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.standing, Standing):
+            raise TypeError("A forecast cannot be made without its model's standing.")
+
+
+def study_names(workspace: Workspace) -> list[str]:
+    """The studies that have results, the default ones first."""
+    names = [owner.removeprefix(OWNER) for owner in workspace.owners(OWNER)]
+    return [n for n in DEFAULT_STUDIES if n in names] + [
+        n for n in names if n not in DEFAULT_STUDIES
+    ]
+
+
+class Report:
+    def __init__(self, workspace: Workspace, study: str) -> None:
+        if study not in (names := study_names(workspace)):
+            raise MissingDataError(
+                f"The workspace {workspace.root} has no results for `{study}`."
+                f"{did_you_mean(study, names)} `foreshock run` makes them."
+            )
+        self.workspace, self.name = workspace, study
+        self.about: dict[str, Any] = self.table("studies").row(0, named=True)
+        self.study = Study.model_validate_json(self.about["definition"])
+        self.origin: date = self.about["origin"]
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        return self.workspace.scan(table, OWNER + self.name)
+
+    def table(self, table: str) -> pl.DataFrame:
+        return self.scan(table).collect()
+
+    @cached_property
+    def verdicts(self) -> pl.DataFrame:
+        return self.table("verdicts")
+
+    @property
+    def heading(self) -> str:
+        years = self.study.protocol.horizon_years
+        window = (
+            f"within {years} year{'s' * (years > 1)} of" if years else "under way in the year to"
+        )
+        simulated = " (simulated)" if self.about["simulated"] else ""
+        return f"{self.study.title} {window} {self.origin.day} {self.origin:%B %Y}{simulated}"
+
+    @cached_property
+    def caveats(self) -> tuple[str, ...]:
+        caveats = [SIMULATED] if self.about["simulated"] else []
+        if self.study.protocol.horizon_years == 0:
+            caveats.append("Same-year detection: this is not a forecast.")
+        own_kind = self.verdicts.filter(pl.col("sample") == month_sample(self.origin.month))
+        if self.origin.month != 12 and (own_kind["verdict"] == TOO_FEW).all():
+            caveats.append(
+                f"Indicative: too few crises have a known month to test {self.origin:%B} origins."
+            )
+        return (*caveats, *self.about["caveats"])
+
+    def standing(self, model: str = HEADLINE) -> Standing:
+        models = [HEADLINE, *self.study.models]
+        if model not in models:
+            raise InputError(f"{self.name} has no model `{model}`. It has: {', '.join(models)}.")
+        own = self.verdicts.filter(model=model, metric="auc")
+        family = self.study.variant_of or self.name
+        return Standing(
+            pooled=Verdict.toughest(own.filter(sample=ALL)),
+            later=Verdict.toughest(own.filter(sample=self.study.protocol.later_sample)),
+            variants=len(self.workspace.owners(f"variant/{family}/")),
+            caveats=self.caveats,
+        )
+
+    def history(self, model: str = HEADLINE) -> pl.DataFrame:
+        """Every origin's forecasts as they are to be shown, each with its verdict."""
+        standing = self.standing(model)
+        made = pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
+        shown = pl.col("withheld").is_null()
+        return (
+            made.filter(model=model)
+            .with_columns(
+                pl.when(shown).then(pl.col("probability", "low", "high", "alert")).name.keep(),
+                remark=_remark(),
+                rival=pl.lit(standing.pooled.rival),
+                verdict=pl.lit(standing.pooled.verdict),
+                standing=pl.lit(str(standing)),
+            )
+            .drop("score", "withheld")
+            .sort("origin", "probability", "unit", descending=[False, True, False], nulls_last=True)
+            .collect()
+        )
+
+    def ranking(self, model: str = HEADLINE) -> pl.DataFrame:
+        """The current forecasts, riskiest first."""
+        return self.history(model).filter(origin=self.origin)
+
+    def forecasts(self, model: str = HEADLINE) -> dict[str, Forecast]:
+        """The current forecasts by unit, riskiest first."""
+        standing = self.standing(model)
+        columns = [field.name for field in fields(Forecast) if field.name != "standing"]
+        rows = self.ranking(model).select(columns).iter_rows(named=True)
+        return {row["unit"]: Forecast(**row, standing=standing) for row in rows}
+
+
+def _remark() -> pl.Expr:
+    status = pl.col("status")
+    return (
+        pl.when(status == IN_CRISIS)
+        .then(pl.format("in crisis since {}", "crisis_since"))
+        .when(pl.col("withheld").is_not_null())
+        .then(pl.format("no figure: {}", "withheld"))
+        .when(status == RECOVERING)
+        .then(pl.lit("chance of relapse"))
+        .when(status == UNKNOWN)
+        .then(pl.lit("outside the validated sample"))
+    )

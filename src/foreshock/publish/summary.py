@@ -1,0 +1,90 @@
+"""What `run` prints: the riskiest units, and the scoreboard."""
+
+import polars as pl
+
+from foreshock.publish.report import Report
+from foreshock.publish.terminal import console, frame_table, printable
+from foreshock.studies.vocabulary import ALL, BASE, HEADLINE, IN_CRISIS
+
+RISKIEST = 10
+DRIVERS = 2
+
+
+def print_summary(report: Report) -> None:
+    out, ranking = console(), report.ranking()
+    out.rule(printable(report.heading), align="left")
+    out.print(printable(str(report.standing())))
+    out.print(f"Outcomes are known to {report.about['outcomes_known_through']}.")
+    out.print(frame_table(_riskiest(report, ranking)))
+    if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():
+        out.print(printable(f"In crisis now: {', '.join(in_crisis)}.\n"))
+    out.print(frame_table(scoreboard(report), "Scoreboard: model / rival, on the rows both cover"))
+
+
+def print_source_problems(sources: pl.DataFrame) -> None:
+    for source in sources.iter_rows(named=True):
+        if source["problem"]:
+            console().print(
+                printable(f"{source['source']} is {source['status']}: {source['problem']}")
+            )
+        if source["unmatched"]:
+            names = ", ".join(source["unmatched"])
+            console().print(
+                printable(f"{source['source']}: left out, as no economy matched: {names}")
+            )
+
+
+def _riskiest(report: Report, ranking: pl.DataFrame) -> pl.DataFrame:
+    drivers = (
+        report.scan("contributions")
+        .filter(pl.col("indicator") != BASE, pl.col("value") > 0)
+        .filter(model=HEADLINE, origin=report.origin)
+        .join(report.scan("predictors"), on="indicator")
+        .group_by("unit")
+        .agg(drivers=pl.col("name").sort_by("value", descending=True).head(DRIVERS).str.join("; "))
+        .collect()
+    )
+    return (
+        ranking.drop_nulls("probability")
+        .head(RISKIEST)
+        .join(drivers, on="unit", how="left", maintain_order="left")
+        .select(
+            pl.col("name").alias(""),
+            Chance=pl.format("{}% ({}-{})", *map(_per_cent, ("probability", "low", "high"))),
+            Alert="alert",
+            Remark="remark",
+            Drivers="drivers",
+        )
+    )
+
+
+def scoreboard(report: Report) -> pl.DataFrame:
+    """The headline against every rival: pooled, and on the later origins."""
+    later = report.study.protocol.later_sample
+    cells = report.verdicts.filter(model=HEADLINE).with_columns(
+        cell=pl.concat_str(
+            "verdict",
+            pl.format("{}/{}", _decimals("model_value"), _decimals("rival_value")),
+            pl.format("[{}, {}]", _decimals("diff_low"), _decimals("diff_high")),
+            separator=" ",
+            ignore_nulls=True,
+        )
+    )
+    board = cells.filter(sample=ALL, metric="auc").select("rival", Episodes="episodes", AUC="cell")
+    for title, sample, metric in (
+        ("Average precision", ALL, "average_precision"),
+        (f"AUC {later}", later, "auc"),
+    ):
+        column = cells.filter(sample=sample, metric=metric).select(
+            "rival", pl.col("cell").alias(title)
+        )
+        board = board.join(column, on="rival", how="left", maintain_order="left")
+    return board.rename({"rival": "Rival"})
+
+
+def _per_cent(column: str) -> pl.Expr:
+    return (100 * pl.col(column)).round(1)
+
+
+def _decimals(column: str) -> pl.Expr:
+    return pl.col(column).round(2).cast(pl.Decimal(4, 2))

@@ -1,0 +1,34 @@
+"""The common ways to vary a study without editing its file."""
+
+import re
+
+from foreshock.studies.load import StudyLike, amend, load_study, vary
+from foreshock.studies.model_spec import KINDS
+from foreshock.studies.schema import Study
+
+
+def variant(
+    study: StudyLike,
+    *,
+    chronology: str | None = None,
+    horizon: int | None = None,
+    real_time: bool = False,
+    race: bool = False,
+    miss_cost: float | None = None,
+) -> Study:
+    """A change of design gets a name of its own, such as `debt.3y`; a change of cost does not."""
+    varied = load_study(study)
+    if chronology not in (None, varied.events.chronology):
+        suffix = re.sub(r"[^a-z0-9]+", "-", str(chronology).lower())
+        varied = vary(varied, suffix, {"events": {"chronology": chronology, "options": {}}})
+    if horizon not in (None, varied.protocol.horizon_years):
+        suffix = f"{horizon}y" if horizon else "same-year"
+        varied = vary(varied, suffix, {"protocol": {"horizon_years": horizon}})
+    if real_time and not varied.protocol.real_time:
+        varied = vary(varied, "real-time", {"protocol": {"real_time": True}})
+    if race:
+        # The newcomers race the headline; they do not join it.
+        members = varied.headline.members or dict.fromkeys([*varied.models, *varied.rivals], 1.0)
+        models = {kind: {"kind": kind} for kind in KINDS if kind not in varied.models}
+        varied = vary(varied, "race", {"models": models, "headline": {"members": members}})
+    return varied if miss_cost is None else amend(varied, {"alerts": {"miss_cost": miss_cost}})
