@@ -2,6 +2,7 @@ from . import explain as explain
 from .errors import ForeshockError as ForeshockError
 from .estate.workspace import Workspace as Workspace
 from .jobs.add import add as add
+from .jobs.add import additions as additions
 from .jobs.add import remove as remove
 from .jobs.crises import compare_chronologies as compare_chronologies
 from .jobs.crises import list_crises as list_crises

@@ -134,10 +134,12 @@ def _frequency_of(dates: pl.Expr) -> pl.Expr:
     ends = (dates == dates.dt.month_end()).all() | (
         (dates.dt.day() >= 26).all() & once_a_month & (dates.len() > 2)
     )
+    regular = (dates.dt.day().n_unique() == 1) & (dates.len() > 2)
+    once_a_year = (month.n_unique() == 1) & (dates.len() > 2)
     return (
-        pl.when(~(starts | ends))
+        pl.when(~(starts | ends | regular))
         .then(pl.lit("daily"))
-        .when((starts & (month == 1).all()) | (month == 12).all())
+        .when((starts & (month == 1).all()) | (month == 12).all() | once_a_year)
         .then(pl.lit("annual"))
         .when((starts & (month % 3 == 1).all()) | (month % 3 == 0).all())
         .then(pl.lit("quarterly"))

@@ -88,7 +88,7 @@ def test_revisions_keep_their_dates(desk):
         (LONG, {"name": "../x"}, "cannot be a name"),
         (LONG, {"replace": False}, "--replace"),
         (LONG, {"lag": -1}, "--lag"),
-        ("iso3,year,credit_to_gpd\nLKA,2024,3\n", {"overlay": True}, "mean credit_to_gdp"),
+        ("iso3,year,own.nlp\nLKA,2024,3\n", {"overlay": True}, "mean own.npl"),
         ("year,credit_to_gdp\n2024,3\n", {"overlay": True}, "--unit"),
         ("country,year\nPeru,1999\n", {}, "--crisis"),
         ("country,start,end\nPeru,1999,1998\n", {"crisis": "debt"}, "line 2.*before the start"),
@@ -107,11 +107,13 @@ def test_a_failed_import_says_why_and_changes_nothing(desk, text, options, messa
 
 
 def test_an_overlay_stays_out_of_the_observations(desk):
-    desk.add("quarter,Credit to GDP\n2024Q2,31\n", overlay=True, unit="Sri Lanka")
+    desk.add(LONG)
+    before = Workspace(desk.place).files("observations")
+    desk.add("quarter,Own.NPL\n2024Q2,31\n", name="desk", overlay=True, unit="Sri Lanka")
     assert desk.rows("overlays", "overlay unit indicator available") == [
-        ("own", "LKA", "credit_to_gdp", date(2024, 6, 30))
+        ("desk", "LKA", "own.npl", date(2024, 6, 30))
     ]
-    assert Workspace(desk.place).table_names() == ["additions", "overlays"]
+    assert Workspace(desk.place).files("observations") == before
 
 
 def test_frames_listing_and_removal(desk):

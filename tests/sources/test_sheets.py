@@ -28,6 +28,7 @@ SAVED = {
     "spaces": EUROPEAN.replace("1234", "1\xa0234").encode(),
     "thousands": CLEAN.replace("1234.5", ' "1,234.5"').encode(),
     "accountant": CLEAN.replace("-0.25", "(0.25)").encode(),
+    "minus sign": CLEAN.replace("-", "\u2212").encode(),
     "marks": CLEAN.replace("1802,", "1802,..").encode(),
     "case": CLEAN.replace("credit", "CREDIT ").encode(),
     "title": f"Credit, by year\nExported:,today\n\n{CLEAN},,\n\nSource: IMF, BIS\n".encode(),

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import os
 import re
 import struct
@@ -160,9 +161,9 @@ def _workbook(origin: str, content: bytes, sheet: str | None) -> Table:
 
 
 def _delimited(origin: str, content: bytes) -> Table:
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=1.0, steps=1, preemptive_behaviour=False
-    ).best()
+    possible = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # On a short table, scores can favour Windows-1252 over valid UTF-8, so the order is fixed.
+    decoded = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None:
         raise InputError(f"{origin} is not text in a known encoding. Save it as CSV in UTF-8.")
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

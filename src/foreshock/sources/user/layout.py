@@ -61,7 +61,7 @@ def to_long(table: Table, request: Request, report: Report, read: Reader) -> pl.
         across = across.hstack(timing.given_periods(values, table, f"{table.origin}, column names"))
     else:
         rows = rows.hstack(timing.row_periods(table, time, request, report))
-    if unit is None and not request.unit and _are_economies(values):
+    if unit is None and not request.unit and (request.imf_codes or _are_economies(values)):
         report["layout"] = "wide, with economies across"
         found = units.heading_units(table, values, request, report)
         across = across.with_columns(unit=pl.Series(map(found.get, values), dtype=pl.String))

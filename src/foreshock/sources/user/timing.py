@@ -39,7 +39,8 @@ def available_column(table: Table, request: Request) -> str | None:
 
 
 def period_headings(table: Table) -> list[str]:
-    return [name for name in table.columns if is_period(name)]
+    headings = [name for name in table.columns if is_period(name)]
+    return [] if len(headings) == 1 and table.find(*_TIME_COLUMNS) else headings
 
 
 def row_days(table: Table, time: str, part: str | None) -> pl.DataFrame:

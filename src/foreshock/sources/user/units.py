@@ -24,8 +24,8 @@ def holds_economies(names: pl.Series) -> bool:
 
 def economy_columns(table: Table) -> list[str]:
     """The columns whose values are mostly economies, whatever they are called."""
-    texts = table.cells.head(5000).select(pl.selectors.string() | pl.selectors.categorical())
-    return [column.name for column in texts if holds_economies(column.cast(pl.String))]
+    texts = (name for name in table.columns if not table.is_numeric(name))
+    return [name for name in texts if holds_economies(table.text(name))]
 
 
 def unit_column(table: Table, request: Request) -> str | None:
@@ -33,8 +33,8 @@ def unit_column(table: Table, request: Request) -> str | None:
         is_economy = countries.resolve(request.unit) or request.unit.lower() in _WORLD_NAMES
         return table.find(request.unit) if is_economy else table.column(request.unit)
     named = [column for name in UNIT_COLUMNS if (column := table.find(name))]
-    evident = economy_columns(table)
-    return next(iter([column for column in named if column in evident] + evident + named), None)
+    evident = [column for column in named if holds_economies(table.text(column))]
+    return next(iter(evident or economy_columns(table) or named), None)
 
 
 def row_units(table: Table, column: str | None, request: Request, report: Report) -> pl.Series:
