@@ -15,15 +15,15 @@ def training_set(rows=600, width=8, seed=0, gaps=0.1):
     X[:, 2] = np.exp(8 * X[:, 2])
     X[:, 3], X[:, 4] = np.nan, 7.0
     X[rng.random(X.shape) < gaps] = np.nan
-    years = np.datetime64("1981") + np.arange(rows) * 30 // rows
+    years = 1980 + np.arange(rows) * 30 // rows
     return TrainingSet(
         X=X,
         y=y,
         names=[f"x{j}" for j in range(width)],
         signs=np.array([1, -1] + [0] * (width - 2)),
         families=["credit", "external"] + ["other"] * (width - 2),
-        origin=years.astype("datetime64[D]") - 1,
-        settled=(years + 2).astype("datetime64[D]") - 1,
+        origin=np.array([f"{year}-12-31" for year in years], dtype="datetime64[D]"),
+        settled=np.array([f"{year + 2}-12-31" for year in years], dtype="datetime64[D]"),
         unit=np.arange(rows) % 20,
         post_crisis=X[:50] + 1,
     )

@@ -38,10 +38,10 @@ def test_models_of_no_or_one_predictor_add_up(kind, usable):
 def test_sampled_values_lie_within_their_errors_of_the_exact_ones():
     model = fitted("neural-net", TRAINING, params={"alpha": 1.0})
     exact = interactions(model.core.predict, model.prepare(X), range(6), model.background).sum(2)
-    _, values, error = attribute(model, X, seed=0)
-    used = model.preparation.columns
-    assert np.mean(np.abs(values[:, used] - exact) <= 2 * error[:, used]) > 0.95
-    assert np.corrcoef(values[:, used].ravel(), exact.ravel())[0, 1] > 0.95
+    runs = np.array([attribute(model, X, seed=seed)[1:] for seed in range(20)])
+    values, errors = runs[..., model.preparation.columns].swapaxes(0, 1)
+    assert 0.85 < np.mean(np.abs(values - exact) <= 2 * errors) < 0.99
+    assert np.corrcoef(values.mean(axis=0).ravel(), exact.ravel())[0, 1] > 0.995
 
 
 def test_rescaling_keeps_proportions_and_is_smooth_where_values_cancel():

@@ -74,7 +74,7 @@ def test_a_factor_is_recovered_through_ragged_gaps():
 def test_signal_thresholds_on_a_worked_example():
     x = np.arange(100.0)
     outcome = np.isin(x, [5, 50, 82, 85, 88, 89, 92, 95]).astype(int)
-    signals = SignalApproach(min_hit_rate=0.6, signs=[1, 0, -1]).fit(np.c_[x, -x, x], outcome).core_
+    signals = SignalApproach(min_hit_rate=0.7, signs=[1, 0, -1]).fit(np.c_[x, -x, x], outcome).core_
     # 82 to 99 hold six of the eight events and twelve of the 92 calm rows.
     assert np.floor(signals.threshold[0]) == 81
     assert_allclose(signals.noise_ratio[:2], (12 / 92) / (6 / 8))

@@ -173,8 +173,10 @@ def _read_xgboost(model: Any) -> Trees:
     _refuse_if(not log_odds and objective != "reg:squarederror", f"the objective {objective}")
 
     start = float(settings["base_score"].strip("[]"))
-    members = ensemble.get("gbtree", ensemble)["model"]["trees"]
-    weights = ensemble.get("weight_drop") or [1.0] * len(members)
+    forest = ensemble.get("gbtree", ensemble)["model"]
+    members = forest["trees"]
+    # Dropout reweights trees. Where the weights are saved depends on XGBoost's version.
+    weights = forest.get("weight_drop") or ensemble.get("weight_drop") or [1.0] * len(members)
     return _join(
         [_xgboost_tree(tree, weight) for tree, weight in zip(members, weights, strict=True)],
         offset=float(np.log(start / (1 - start))) if log_odds else start,
