@@ -49,7 +49,7 @@ def crises(
         )
         print_frame(result.summary, form)
         return
-    found = job.crises(
+    found = job.list_crises(
         economy or (),
         crisis=crisis,
         chronology=chronology,
@@ -88,7 +88,8 @@ def _brief(found: "pl.DataFrame", detail: str) -> "pl.DataFrame":
         "name",
         "crisis",
         when("start").alias("start"),
-        pl.coalesce(when("end"), "distress_until").alias("end"),
+        when("end").alias("end"),
+        "distress_until",
         "source",
         "basis",
         detail,

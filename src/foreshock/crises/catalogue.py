@@ -30,7 +30,7 @@ class Recipe:
 
 _AMOUNTS = ("boc-boe", "wdi", "weo")
 _DEBT = (debt.LIST, *_AMOUNTS)
-_FISCAL = (*_AMOUNTS, "mona", "income-classes")
+_FISCAL = (*_AMOUNTS, "mona", "imf-credit", "income-classes")
 _BANKING = (banking.LIST, banking.EXAMINED)
 RECIPES = {
     (DEFAULT, "banking"): Recipe(banking.default_banking, banking.BankingOptions, _BANKING),
@@ -49,7 +49,7 @@ RECIPES = {
         ("imf-fx", "imf-reserves", "imf-rates", "gem"),
     ),
     ("debt-rule", "debt"): Recipe(debt.debt_rule, debt.DebtOptions, _AMOUNTS),
-    ("debt-wide", "debt"): Recipe(debt.debt_wide, debt.WideOptions, (*_DEBT, "mona")),
+    ("debt-wide", "debt"): Recipe(debt.debt_wide, debt.WideOptions, (*_DEBT, "mona", "imf-credit")),
     ("fiscal-rule", "fiscal"): Recipe(fiscal.fiscal_rule, fiscal.FiscalOptions, _FISCAL),
 }
 PUBLISHED = {
@@ -86,7 +86,7 @@ def load_chronology(
         return compound.twin_target(name, crisis, GROUPS[crisis], parts, twin)
     if crisis.startswith(WAVE):
         wave = checked(compound.WaveOptions, settings, crisis)
-        return compound.wave_target(load_chronology(workspace, name, *_parts(crisis)), wave)
+        return compound.wave_target(load_chronology(workspace, name, _parts(crisis)[0]), wave)
     if kinds := crisis_types(workspace, name):
         raise InputError(
             f"The chronology {name} has no {crisis!r} crises. It has: {', '.join(kinds)}."

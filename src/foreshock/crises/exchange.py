@@ -14,7 +14,7 @@ ANNUAL_AVERAGE = "wdi.PA.NUS.FCRF"
 
 _ADOPTERS = {
     1970: "USA PAN PRI MHL FSM PLW",
-    1999: "AUT BEL DEU ESP FIN FRA IRL ITA LUX NLD PRT AND MCO SMR",
+    1999: "AUT BEL DEU ESP FIN FRA IRL ITA LUX NLD PRT AND MAF MCO SMR",
     2001: "GRC ECU SLV",
     2002: "MNE XKX TLS",
     2007: "SVN",
@@ -38,9 +38,7 @@ def rates(inputs: Inputs, indicator: str) -> pl.DataFrame:
     frequency = "annual" if indicator == ANNUAL_AVERAGE else "monthly"
     since = pl.col("unit").replace_strict(EURO_OR_DOLLAR_SINCE, default=9999)
     step = pl.col("value").log10().diff().over("unit").fill_null(0)
-    # Tenfold devaluations have happened; a rise of just 100 or 1,000 times is a spliced series.
-    spliced = (step.round() >= 2) & ((step - step.round()).abs() < 0.01)
-    new_unit = (10**-step > LARGEST_REAL_GAIN) | spliced
+    new_unit = 10**-step > LARGEST_REAL_GAIN
     return (
         inputs.series(indicator, frequency=frequency)
         .filter(pl.col("value") > 0, pl.col("year") < since)

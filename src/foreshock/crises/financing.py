@@ -12,7 +12,7 @@ FIRST_FULL_MONA_YEAR = 2002
 DOLLARS_PER_SDR = 1.45
 WITHOUT_MONEY_OR_NEED = ("FCL", "PLL", "PCL", "SLL", "PSI", "PCI")
 MARKET_TERMS = "SBA|EFF"
-IMF_CREDIT = "wdi.DT.DOD.DIMF.CD"
+IMF_CREDIT = "imf-credit.DT.DOD.DIMF.CD"
 SDR_ALLOCATIONS_ADDED = 1999
 """The year in which the World Bank's series of IMF credit jumps by definition."""
 
@@ -78,7 +78,7 @@ def official_financing(
         f"Before that, a rise in IMF credit of {options.credit_rise:g}% of GDP in a year stands "
         "in, for low- and middle-income economies only."
         if credit.height
-        else "Earlier years are not covered: the workspace lacks the use of IMF credit (wdi)."
+        else "Earlier years are not covered: the workspace lacks the source imf-credit."
     )
     hits = stack([in_force, drawn.select("unit", "available", start_year="year")])
     return Financing(

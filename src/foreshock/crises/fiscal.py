@@ -15,12 +15,10 @@ from foreshock.crises.rules import (
     stack,
     until_next_release,
 )
-from foreshock.dating import month_end
+from foreshock.dating import year_end
 
 INCOME_CLASS = "income-classes.class"
 HIGH_INCOME = 4
-SETTLED_IN_MONTH = 10
-"""The month of the next year in which a year's amounts in default are due."""
 
 
 class FiscalOptions(FinancingOptions):
@@ -96,10 +94,10 @@ def _hits(rows: pl.DataFrame, trigger: str) -> pl.DataFrame:
 def _by_year(hits: pl.DataFrame) -> pl.DataFrame:
     """One row a crisis year, with the criteria known when it could first be called an onset.
 
-    That is not before the year before is known to have been calm.
+    That is not before the year before is known to have been calm, which takes twelve months.
     """
     key = ("unit", "start_year")
-    year_before_settled = month_end("start_year", pl.lit(SETTLED_IN_MONTH))
+    year_before_settled = year_end("start_year")
     return (
         hits.with_columns(
             pl.col("start_year").cast(pl.Int32),

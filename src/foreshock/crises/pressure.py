@@ -10,8 +10,8 @@ from foreshock.crises.chronology import Chronology
 from foreshock.crises.inputs import UNIT_YEAR, Inputs, needed
 from foreshock.crises.rules import Options, Size, Years, assemble, spaced, stack
 
-RESERVES = ("imf-reserves.total", "gem.reserves")
-INTEREST_RATE = "imf-rates.policy"
+RESERVES = ("imf-reserves.RXF11_REVS", "gem.reserves")
+INTEREST_RATE = "imf-rates.MFS166_RT_PT_A_PT"
 MONTH = ("unit", "period")
 
 

@@ -19,7 +19,7 @@ BASES = ("published", "derived", "model-labelled", "user", "simulated")
 log = logging.getLogger("foreshock")
 
 
-def crises(
+def list_crises(
     economy: Sequence[str] | str = (),
     *,
     crisis: str | None = None,
@@ -67,7 +67,7 @@ def crises(
 
 
 def crisis_waves(onsets: pl.DataFrame) -> pl.DataFrame:
-    """One row a wave, from the result of `crises(waves=True)`."""
+    """One row a wave, from the result of `list_crises(waves=True)`."""
     return onsets.group_by("crisis", year="start_year", maintain_order=True).agg(
         economies=pl.len(),
         units=pl.col("unit").str.join(" "),
