@@ -92,8 +92,8 @@ def columns_of(study: Study, stored: pl.DataFrame) -> list[Column]:
     for name, rival in study.rivals.items():
         key = study.column_of(name)
         if all(key != column.indicator for column in columns):
-            formula = None if key == rival.formula else rival.formula
-            each = Predictor(formula=formula, sign=rival.sign, name=rival.name)
+            own = None if key == rival.formula else rival.formula
+            each = Predictor(formula=own, sign=rival.sign, name=rival.name)
             columns.append(_column(key, rival.formula, each, "rival", described))
     return columns
 

@@ -29,7 +29,7 @@ LONGEST_FORMULA = 2_000
 LONGEST_SPAN_YEARS = 100
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    function.__name__: function  # type: ignore[misc]
+    function.__name__: function
     for module in (transforms, peers, past_crises)
     for function in module.FUNCTIONS
 }

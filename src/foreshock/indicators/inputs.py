@@ -77,7 +77,7 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
         releases={series: releases[name] for series, name in ids.items() if name in releases},
         chronologies=chronologies,
         links=workspace.read("links", empty=LINKS),
-        stale_after=STALE_AFTER_MONTHS | study.protocol.stale_after_months,  # type: ignore[arg-type]
+        stale_after=STALE_AFTER_MONTHS | study.protocol.stale_after_months,
         notes=tuple(notes),
     )
 
@@ -120,8 +120,10 @@ def _check_series(study: Study, stored: set[str]) -> None:
     sources = {_source(series) for series in stored}
     absent = all_sources().keys() - sources
     quoted = Needs(dict.fromkeys(formulas_of(study), "0"))
-    for each in (*study.predictors.values(), *study.rivals.values()):
-        quoted.add(parse(each.formula or "0"))
+    for predictor in study.predictors.values():
+        quoted.add(parse(predictor.formula or "0"))
+    for rival in study.rivals.values():
+        quoted.add(parse(rival.formula))
     for series in quoted.series:
         name = _stored_as(study, series)
         if name not in stored and _source(name) not in absent:

@@ -54,7 +54,7 @@ class Panel:
 def month_end_before(day: date) -> date:
     """The latest month end up to and including `day`."""
     month = (np.datetime64(day) + 1).astype("datetime64[M]")
-    return (month.astype("datetime64[D]") - 1).item()  # type: ignore[no-any-return]
+    return (month.astype("datetime64[D]") - 1).item()
 
 
 def origins_of(study: Study, live: date) -> Dates:

@@ -1,0 +1,73 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from foreshock.sources import simulated
+from world_support import run_in_world, small_study
+
+ORIGIN = date(2012, 12, 31)
+MADE_AT_ORIGIN = ["unit", "origin", "model", "status", "score", "probability", "low", "alert"]
+
+
+def rewritten_after(world, day):
+    """Every later observation changed and some withdrawn, and every later crisis moved."""
+    random = np.random.default_rng(1)
+    later = pl.col("available") > day
+    observations, events = world["observations"], world["events"]
+    noise = pl.Series(random.normal(0, 50, observations.height))
+    units = pl.Series(random.choice(world["units"]["unit"], events.height))
+    return world | {
+        "observations": observations.with_columns(
+            value=pl.when(later).then(noise).otherwise("value")
+        ).filter(~later | (noise < 40)),
+        "events": events.with_columns(unit=pl.when(later).then(units).otherwise("unit")),
+        "coverage": world["coverage"].filter(~later | (pl.col("unit") != "S01")),
+    }
+
+
+def published_late(world):
+    """Half the crises become known years after they began, as when an edition adds them."""
+    late = pl.int_range(pl.len()) % 2 == 0
+    available = pl.when(late).then(pl.col("available").dt.offset_by("3y")).otherwise("available")
+    return world | {"events": world["events"].with_columns(available=available)}
+
+
+@pytest.mark.parametrize("horizon", [0, 2])
+def test_nothing_published_after_an_origin_moves_its_forecasts(tmp_path, horizon):
+    study = small_study(protocol={"horizon_years": horizon, "last_origin": 2015})
+    world = published_late(simulated.world())
+    one = run_in_world(tmp_path / "one", study, world)
+    other = run_in_world(tmp_path / "other", study, rewritten_after(world, ORIGIN))
+    until = pl.col("origin") <= ORIGIN
+    for table, columns in {
+        "forecasts": MADE_AT_ORIGIN,
+        "interim_forecasts": MADE_AT_ORIGIN,
+        "contributions": pl.all(),
+        "refits": pl.all(),
+    }.items():
+        ours, theirs = (each.read(table).select(columns) for each in (one, other))
+        assert ours.filter(until).height
+        assert_frame_equal(ours.filter(until), theirs.filter(until), check_exact=True)
+        assert not ours.filter(~until).equals(theirs.filter(~until))
+
+
+def test_a_run_as_of_an_earlier_day_gives_that_days_forecasts(small_world, tmp_path):
+    earlier = run_in_world(tmp_path, small_study(), live=ORIGIN).read("forecasts")
+    whole = small_world.read("forecasts").filter(pl.col("origin") <= ORIGIN)
+    assert_frame_equal(*(f.select(MADE_AT_ORIGIN) for f in (earlier, whole)), check_exact=True)
+    assert earlier.filter(pl.col("window_end") > ORIGIN)["outcome"].is_null().all()
+
+
+def test_training_stops_a_whole_window_before_the_origin(small_world):
+    forecasts = small_world.read("forecasts")
+    assert (forecasts["trained_through"].dt.offset_by("2y") == forecasts["origin"]).all()
+
+
+def test_the_same_data_and_seed_give_the_same_tables_on_any_number_of_jobs(small_world, tmp_path):
+    again = run_in_world(tmp_path, small_study(), jobs=2)
+    assert again.table_names() == small_world.table_names()
+    for table in again.table_names():
+        assert_frame_equal(again.read(table), small_world.read(table), check_exact=True)
