@@ -6,9 +6,12 @@ from .jobs.add import additions as additions
 from .jobs.add import remove as remove
 from .jobs.crises import compare_chronologies as compare_chronologies
 from .jobs.crises import list_crises as list_crises
+from .jobs.fetch import fetch as fetch
+from .jobs.fetch import list_sources as list_sources
 from .jobs.run import Results as Results
 from .jobs.run import demo as demo
 from .jobs.run import run as run
+from .jobs.sql import sql as sql
 from .publish.report import Forecast as Forecast
 from .publish.report import Report as Report
 from .studies.load import load_study as load_study

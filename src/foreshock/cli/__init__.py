@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foreshock.cli import add, crises, run
+from foreshock.cli import add, crises, fetch, run, sql
 from foreshock.errors import ForeshockError
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(run.demo)
 app.command()(crises.crises)
+app.command()(fetch.fetch)
+app.command()(sql.sql)
 app.command()(add.add)
 app.command()(add.remove)
 

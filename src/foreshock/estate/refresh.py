@@ -1,6 +1,5 @@
 """Bringing sources up to date in a workspace. One that fails never stops the others."""
 
-import difflib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
@@ -11,7 +10,7 @@ from typing import Any
 import polars as pl
 from filelock import FileLock
 
-from foreshock.errors import InputError, SourceError, UnreachableError, WorkspaceError
+from foreshock.errors import InputError, SourceError, UnreachableError, WorkspaceError, did_you_mean
 from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.sources.download import Downloader
@@ -97,8 +96,7 @@ def _look_up(names: Iterable[str]) -> list[Source]:
     known, names = all_sources(), list(dict.fromkeys(names))
     for name in names:
         if name not in known:
-            near = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f" Did you mean {near[0]}?" if near else ""
+            hint = did_you_mean(name.lower(), known)
             raise InputError(
                 f"There is no source {name!r}.{hint} `foreshock fetch --list` names them all."
             )

@@ -1,12 +1,13 @@
 """Turning a publisher's rows into the observations and indicators tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from foreshock import countries
-from foreshock.errors import SourceError
+from foreshock.errors import NotPublishedError, SourceError
+from foreshock.periods import read_periods
 from foreshock.sources.raw_cache import today
 from foreshock.sources.source import Dataset, Source
 from foreshock.tables import INDICATORS, OBSERVATIONS, WORLD, Frequency, conform
@@ -80,23 +81,46 @@ def describe(source: Source, series: Mapping[str, Series]) -> pl.DataFrame:
 
 
 def combine(parts: Sequence[Dataset], notes: Sequence[str] = ()) -> Dataset:
-    """One dataset from parts that hold different series."""
+    """One dataset from parts that hold different series, or different editions."""
     if not parts:
         raise SourceError(" ".join(["None of the series was given.", *notes[:1]]))
     observations = pl.concat(part.tables["observations"] for part in parts)
     indicators = pl.concat(part.tables["indicators"] for part in parts)
     return Dataset(
-        {"observations": observations.sort(ORDER), "indicators": indicators.sort("indicator")},
+        {
+            "observations": observations.sort(ORDER),
+            "indicators": indicators.unique().sort("indicator"),
+        },
         vintage=max(part.vintage for part in parts),
         unmatched=tuple(sorted({name for part in parts for name in part.unmatched})),
         notes=(*(note for part in parts for note in part.notes), *notes),
     )
 
 
+def each_series(codes: Iterable[str], fetch: Callable[[str], Dataset]) -> Dataset:
+    """Fetch series one by one. Those that the publisher does not know are noted and left out."""
+    parts, unknown = [], []
+    for code in codes:
+        try:
+            parts.append(fetch(code))
+        except NotPublishedError:
+            unknown.append(code)
+    return combine(parts, [f"Series not found: {', '.join(unknown)}."] if unknown else [])
+
+
 def years_to_rows(wide: pl.DataFrame, index: Sequence[str] = ("unit", "code")) -> pl.DataFrame:
     """Rows from a table with a column for each period, whose heading starts with the year."""
     periods = pl.selectors.matches(r"^\d{4}")
     return wide.unpivot(periods, index=index, variable_name="period").drop_nulls("value")
+
+
+def columns_to_rows(wide: pl.DataFrame, code: str) -> pl.DataFrame:
+    """Rows from a table whose first column is the period and whose others are economies."""
+    period, *units = wide.columns
+    numbers = wide.select(
+        pl.col(period).alias("period"), pl.col(units).cast(pl.Float64, strict=False)
+    )
+    return numbers.unpivot(index="period", variable_name="unit").with_columns(code=pl.lit(code))
 
 
 def _number(rows: pl.DataFrame) -> pl.Expr:
@@ -107,16 +131,6 @@ def _number(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _last_days(periods: pl.Series) -> pl.Series:
-    if periods.dtype == pl.Date:
-        return periods
-    texts = periods.cast(pl.String)
-    distinct = texts.drop_nulls().unique()
-    found = distinct.str.extract_groups(
-        r"^(?<year>\d{4})(?:-?[Qq](?<quarter>\d)|(?:-M?|M)(?<month>\d\d?)(?:-(?<day>\d\d))?)?(?: |$)"
-    ).struct.unnest()
-    if (unread := distinct.filter(found["year"].is_null())).len():
-        raise SourceError(f"{unread[0]!r} is not a period.")
-    first = pl.date("year", pl.coalesce("month", pl.col("quarter") * 3, 12), pl.coalesce("day", 1))
-    last = pl.when(pl.col("day").is_null()).then(first.dt.month_end()).otherwise(first)
-    days = found.cast(pl.Int32).select(last).to_series()
-    return texts.replace_strict(distinct, days, default=None, return_dtype=pl.Date)
+    if periods.dtype.is_numeric():
+        periods = periods.cast(pl.Int32)
+    return periods if periods.dtype == pl.Date else read_periods(periods)["period"]

@@ -1,0 +1,116 @@
+"""Every edition of the World Economic Outlook: what was known, and expected, at the time."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+
+from foreshock.errors import NotPublishedError, SourceError
+from foreshock.sources.download import Downloader
+from foreshock.sources.publishers import _weo
+from foreshock.sources.publishers._imf import API, LICENCE, XML
+from foreshock.sources.series import ORDER, combine, to_dataset
+from foreshock.sources.source import Dataset, Source
+
+ARCHIVE = "https://www.imf.org/-/media/files/publications/weo/weo-database"
+FLOWS = f"{API}/3.0/structure/dataflow/IMF.RES/*/*?detail=allstubs"
+
+_PROJECTED = (
+    *("NGDP_RPCH", "PCPIPCH", "BCA_NGDPD", "LUR", "world.NGDP_RPCH"),
+    *("GGXWDG_NGDP", "GGXCNL_NGDP", "GGXONLB_NGDP", "GGR_NGDP"),
+)
+_HORIZONS = {0: "this_year", 1: "next_year"}
+SERIES = _weo.SERIES | {
+    f"{code}.{horizon}": _weo.SERIES[code]._replace(
+        name=f"{_weo.SERIES[code].name}, as projected for {horizon.replace('_', ' ')}",
+        frequency="monthly",
+    )
+    for code in _PROJECTED
+    for horizon in _HORIZONS.values()
+}
+
+
+def _archive_urls() -> Iterator[tuple[str, str]]:
+    """The archive runs from 2007 to April 2025; later editions are flows of the API."""
+    for year in range(2007, 2026):
+        for month in ("april", "october")[: 1 if year == 2025 else 2]:
+            folder = f"{month}/" if year >= 2024 else "02/" * ((year, month) == (2020, "october"))
+            yield f"{month.title()} {year}", f"{ARCHIVE}/{year}/{folder}weo{month[:3]}{year}all.xls"
+
+
+def _read_flows(file: Path) -> list[str]:
+    flows = json.loads(file.read_bytes())["data"]["dataflows"]
+    named = [f"{flow['id']},{flow['version']}" for flow in flows]
+    found = sorted(n for n in named if re.fullmatch(r"WEO(_\d{4}_[A-Z]+_VINTAGE)?,[\d.]+", n))
+    if not found:
+        raise SourceError("It lists no edition of the World Economic Outlook.")
+    return found
+
+
+def _as_published(edition: _weo.Edition) -> Dataset:
+    ahead = pl.col("period") - edition.published.year
+    projections = edition.rows.filter(
+        pl.col("code").is_in(_PROJECTED) & ahead.is_in(list(_HORIZONS))
+    ).with_columns(
+        code=pl.format("{}.{}", "code", ahead.replace_strict(_HORIZONS)),
+        period=pl.lit(edition.name),
+    )
+    rows = pl.concat([edition.outturns().cast({"period": pl.String}), projections])
+    dataset = to_dataset(SOURCE, rows, SERIES, lag_months=0, vintage=edition.name, usage=_weo.USAGE)
+    observations = dataset.tables["observations"].with_columns(
+        available=pl.max_horizontal("period", pl.lit(edition.published))
+    )
+    return replace(dataset, tables={**dataset.tables, "observations": observations})
+
+
+def _editions(downloader: Downloader, absent: list[str]) -> Iterator[Dataset]:
+    """Oldest first. Only the few from the API, whose order is unknown, are held at once."""
+
+    def get(
+        label: str, url: str, read: Callable[[Path], _weo.Edition], headers: dict[str, str]
+    ) -> list[Dataset]:
+        try:
+            return [downloader.get(url, headers=headers, read=lambda f: _as_published(read(f)))]
+        except NotPublishedError:
+            absent.append(label)
+            return []
+
+    flows = downloader.get(FLOWS, headers={"Accept": "application/json"}, read=_read_flows)
+    for label, url in _archive_urls():
+        yield from get(label, url, _weo.read_archive_file, {})
+    recent = [one for flow in flows for one in get(flow, _weo.api_url(flow), _weo.read_reply, XML)]
+    yield from sorted(recent, key=lambda edition: edition.vintage)
+
+
+def _fetch(downloader: Downloader) -> Dataset:
+    key = list(ORDER[:3])
+    absent: list[str] = []
+    revisions: list[Dataset] = []
+    known: pl.DataFrame | None = None
+    for edition in _editions(downloader, absent):
+        if revisions and edition.vintage <= revisions[-1].vintage:
+            continue  # published at two addresses
+        new = edition.tables["observations"]
+        if known is None:
+            known = new.select(*key, "value")
+        else:
+            new = new.join(known, on=[*key, "value"], how="anti")
+            known = pl.concat([known.join(new, on=key, how="anti"), new.select(*key, "value")])
+        revisions.append(replace(edition, tables={**edition.tables, "observations": new}))
+    return combine(revisions, [f"Editions not found: {', '.join(absent)}."] if absent else [])
+
+
+SOURCE = Source(
+    "weo-editions",
+    "IMF World Economic Outlook, every edition since 2007",
+    LICENCE,
+    "each edition's date",
+    "recorded",
+    _fetch,
+    max_age=timedelta(days=30),
+)
+SOURCES = (SOURCE,)
