@@ -19,7 +19,7 @@ from foreshock.sources.raw_cache import today
 from foreshock.sources.registry import all_sources
 from foreshock.sources.series import ORDER
 from foreshock.sources.source import Dataset, Source
-from foreshock.tables import OBSERVATIONS, Tables
+from foreshock.tables import Tables
 
 SOURCES = pl.Schema(
     {
@@ -81,15 +81,11 @@ def store_dataset(workspace: Workspace, source: Source, dataset: Dataset) -> Non
     with _lock(workspace, source):
         workspace.commit({})  # takes up what another run committed meanwhile
         held = _held_row(workspace, source)
-        tables = dict(dataset.tables)
-        added = tables["indicators"]["indicator"].to_list() if "indicators" in tables else []
-        row = held | _row(source, dataset, today())
-        if "observations" in tables and workspace.files("observations", _owner(source)):
-            old = _held_tables(workspace, source, pl.lit(True))
-            tables |= _merge(old, tables)
-            row = held | {"vintage": tables["observations"]["vintage"].max()}
-        row["by_hand"] = sorted({*held["by_hand"], *added})
-        _commit(workspace, source, tables, row)
+        added = _indicators(dataset.tables)
+        kept = _outlasting(workspace, source, dataset.tables, pl.lit(True))
+        row = held | _row(source, dataset, today()) if kept is None else held
+        row |= {"by_hand": sorted({*held["by_hand"], *added})}
+        _commit(workspace, source, _merge(kept, dataset.tables), row)
 
 
 def _look_up(names: Iterable[str]) -> list[Source]:
@@ -143,33 +139,56 @@ def _refresh(
 def _store_download(
     workspace: Workspace, source: Source, dataset: Dataset, downloader: Downloader, held: Row
 ) -> Row:
-    tables = dict(dataset.tables)
-    given = tables["indicators"]["indicator"] if "indicators" in tables else ()
-    by_hand = sorted(set(held["by_hand"]) - set(given))
-    if by_hand:
-        kept = _held_tables(workspace, source, pl.col("indicator").is_in(by_hand))
-        tables |= _merge(kept, tables)
+    kept = _outlasting(
+        workspace, source, dataset.tables, pl.col("indicator").is_in(held["by_hand"])
+    )
     row = _row(source, dataset, downloader.oldest)
-    row |= {"by_hand": by_hand, "read_by": version("foreshock")}
-    _commit(workspace, source, tables, row)
+    row |= {"by_hand": _indicators(kept or {}), "read_by": version("foreshock")}
+    _commit(workspace, source, _merge(kept, dataset.tables), row)
     return row
 
 
-def _merge(old: Tables, new: Tables) -> Tables:
-    """Series are taken whole from one side: editions differ in base year and definition."""
-    sides = (old["observations"].with_columns(side=0), new["observations"].with_columns(side=1))
-    winner = pl.col("side").filter(pl.col("period") == pl.col("period").max()).max()
-    observations = pl.concat(sides).filter(pl.col("side") == winner.over("indicator", "unit"))
-    indicators = pl.concat([old["indicators"], new["indicators"]]).unique("indicator", keep="first")
+def _outlasting(workspace: Workspace, source: Source, new: Tables, among: pl.Expr) -> Tables | None:
+    """The held series that the new tables lack, or that run to a later period than theirs.
+
+    A series is kept or replaced whole, because editions differ in base year and definition.
+    """
+    if "observations" not in new or not workspace.files("observations", _owner(source)):
+        return None
+    series = ["indicator", "unit"]
+    old = workspace.scan("observations", _owner(source)).filter(among)
+    old_ends, new_ends = (
+        side.group_by(series).agg(pl.col("period").max()).collect(engine="streaming")
+        for side in (old, new["observations"].lazy())
+    )
+    kept = old_ends.join(new_ends, on=series, how="left").filter(
+        (pl.col("period") > pl.col("period_right")).fill_null(True)
+    )
+    if kept.is_empty():
+        return None
+    indicators = workspace.read("indicators", _owner(source))
     return {
-        "observations": observations.select(OBSERVATIONS.names()).sort(ORDER),
+        "observations": old.join(kept.lazy(), on=series, how="semi").collect(engine="streaming"),
+        "indicators": indicators.join(kept, on="indicator", how="semi"),
+    }
+
+
+def _merge(kept: Tables | None, new: Tables) -> Tables:
+    if kept is None:
+        return new
+    rest = new["observations"].join(kept["observations"], on=["indicator", "unit"], how="anti")
+    indicators = pl.concat([kept["indicators"], new["indicators"]]).unique(
+        "indicator", keep="first"
+    )
+    return {
+        **new,
+        "observations": pl.concat([kept["observations"], rest]).sort(ORDER),
         "indicators": indicators.sort("indicator"),
     }
 
 
-def _held_tables(workspace: Workspace, source: Source, which: pl.Expr) -> Tables:
-    names = ("observations", "indicators")
-    return {name: workspace.scan(name, _owner(source)).filter(which).collect() for name in names}
+def _indicators(tables: Tables) -> list[str]:
+    return sorted(tables["indicators"]["indicator"]) if "indicators" in tables else []
 
 
 def _held_row(workspace: Workspace, source: Source) -> Row:

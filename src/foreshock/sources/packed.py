@@ -20,17 +20,22 @@ def check_unpacked_size(file: Path) -> None:
             _check(sum(member.file_size for member in archive.infolist()))
 
 
-@contextmanager
-def open_member(file: Path, pattern: str) -> Iterator[IO[bytes]]:
-    """The first member of a zip in whose path the regular expression is found, in any case."""
-    check_unpacked_size(file)
+def member_names(file: Path, pattern: str = "") -> list[str]:
+    """The members of a zip in whose path the regular expression is found, in any case."""
     with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
-        name = next((name for name in names if re.search(pattern, name, re.IGNORECASE)), None)
-        if name is None:
-            raise SourceError(f"The archive has no member like {pattern}.")
-        with archive.open(name) as stream:
-            yield stream
+    return [name for name in names if re.search(pattern, name, re.IGNORECASE)]
+
+
+@contextmanager
+def open_member(file: Path, pattern: str) -> Iterator[IO[bytes]]:
+    """The first such member."""
+    check_unpacked_size(file)
+    names = member_names(file, pattern)
+    if not names:
+        raise SourceError(f"The archive has no member like {pattern}.")
+    with zipfile.ZipFile(file) as archive, archive.open(names[0]) as stream:
+        yield stream
 
 
 def read_member(file: Path, pattern: str) -> bytes:

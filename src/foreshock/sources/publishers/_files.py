@@ -1,15 +1,20 @@
 """Recognising and opening publishers' files."""
 
+import html
+import logging
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urljoin
 
 import fastexcel
 import polars as pl
 
 from foreshock.errors import InputError, SourceError
-from foreshock.sources.packed import check_unpacked_size, open_unpacked
+from foreshock.sources.download import Downloader
+from foreshock.sources.packed import check_unpacked_size, member_names, open_unpacked
 from foreshock.sources.source import Dataset
 
 # Publishers' workbooks are a few megabytes; a much larger one is not opened just to look.
@@ -25,6 +30,9 @@ _UNREADABLE = (
     fastexcel.FastExcelError,
     pl.exceptions.PolarsError,
 )
+
+# It would warn of every empty column.
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 Reader = Callable[[Path], Dataset | None]
 
@@ -48,6 +56,33 @@ def by_hand(recognise: Callable[[Path], object], read: Reader) -> Reader:
             ) from error
 
     return read_file
+
+
+def from_workbook(
+    url: str, read: Callable[[Path], Dataset], *sheets: str, columns: tuple[str, ...] = ()
+) -> tuple[Callable[[Downloader], Dataset], Reader]:
+    """`fetch` and `read_file` for a source that is one workbook at a fixed address."""
+    recognise = has_sheets(*sheets, columns=columns)
+    return lambda downloader: downloader.get(url, read=read), by_hand(recognise, read)
+
+
+def linked_urls(downloader: Downloader, page: str, file_name: str, known: str) -> list[str]:
+    """For a file that moves with each edition: where its page links to, then where it last was."""
+
+    def read(file: Path) -> str:
+        link = re.search(rf'href="([^"]*{file_name})"', file.read_text(encoding="latin-1"))
+        if link is None:
+            raise SourceError("It has no link to the data.")
+        return urljoin(page, html.unescape(link[1]))
+
+    try:
+        return list(dict.fromkeys([downloader.get(page, read=read), known]))
+    except SourceError:
+        return [known]
+
+
+def has_member(pattern: str) -> Callable[[Path], object]:
+    return lambda file: member_names(file, pattern)
 
 
 def opening(file: Path, member: str = r"\.csv$") -> bytes:

@@ -1,0 +1,54 @@
+"""The cross-country database of fiscal space (Kose, Kurlat, Ohnsorge and Sugawara)."""
+
+from pathlib import Path
+
+import polars as pl
+
+from foreshock.sources.publishers._files import from_workbook, table, workbook
+from foreshock.sources.publishers._world_bank import LICENCE
+from foreshock.sources.series import Series, to_dataset, years_to_rows
+from foreshock.sources.source import Dataset, Source
+
+URL = (
+    "https://thedocs.worldbank.org/en/doc/31a9f7ffd7c72b9fbed93f3fb79af70a-0050012026"
+    "/original/Fiscal-space-data.xlsx"
+)
+_LIST = "Variable_List"
+
+
+def _series(code: str, kind: str, title: str) -> Series:
+    family = "external" if kind.startswith("External") else "fiscal"
+    return Series(
+        title,
+        "financial" if code == "pscy" else family,
+        title.rpartition(", ")[2],
+        lag_months=0 if kind == "Market perception" else None,
+    )
+
+
+def _read(file: Path) -> Dataset:
+    book = workbook(file)
+    listed = table(book, _LIST).select("Variable Name", "Indicator Type", "Series Name")
+    series = {
+        row[0]: _series(*row) for row in listed.drop_nulls().rows() if row[0] in book.sheet_names
+    }
+    sheets = (
+        table(book, code).select(
+            pl.selectors.matches(r"^\d{4}$").cast(pl.Float64, strict=False),
+            unit="Country Code",
+            code=pl.lit(code),
+        )
+        for code in series
+    )
+    return to_dataset(SOURCE, pl.concat(map(years_to_rows, sheets)), series, lag_months=12)
+
+
+SOURCE = Source(
+    "fiscal-space",
+    "World Bank fiscal space database",
+    LICENCE,
+    "12 months; none for ratings and spreads",
+    "recorded",
+    *from_workbook(URL, _read, _LIST, "ggdy"),
+)
+SOURCES = (SOURCE,)

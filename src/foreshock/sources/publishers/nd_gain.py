@@ -1,0 +1,50 @@
+"""The Notre Dame Global Adaptation Initiative's country index."""
+
+from pathlib import Path
+
+import polars as pl
+
+from foreshock.sources.download import Downloader
+from foreshock.sources.packed import read_member
+from foreshock.sources.publishers._files import by_hand, has_member, linked_urls
+from foreshock.sources.series import Series, to_dataset, years_to_rows
+from foreshock.sources.source import Dataset, Source
+
+PAGE = "https://gain.nd.edu/our-work/country-index/download-data/"
+KNOWN_URL = "https://gain.nd.edu/assets/647440/ndgain_countryindex_2026.zip"
+SERIES = {
+    "gain": Series("Climate resilience (ND-GAIN index)", "climate", "0 to 100"),
+    "vulnerability": Series("Vulnerability to climate change", "climate", "0 to 1"),
+    "readiness": Series("Readiness to adapt to climate change", "climate", "0 to 1"),
+}
+
+
+def _member(code: str) -> str:
+    return rf"(^|/){code}/{code}\.csv$"
+
+
+def _read(file: Path) -> Dataset:
+    tables = (
+        pl.read_csv(read_member(file, _member(code)), infer_schema=False, encoding="utf8-lossy")
+        .rename(str.strip)
+        .with_columns(unit="ISO3", code=pl.lit(code))
+        for code in SERIES
+    )
+    return to_dataset(SOURCE, pl.concat(map(years_to_rows, tables)), SERIES, lag_months=18)
+
+
+def _fetch(downloader: Downloader) -> Dataset:
+    urls = linked_urls(downloader, PAGE, r"ndgain_countryindex_\d{4}\.zip", KNOWN_URL)
+    return downloader.newest(urls, read=_read)
+
+
+SOURCE = Source(
+    "nd-gain",
+    "ND-GAIN country index",
+    "Free with attribution; exact licence unconfirmed",
+    "18 months",
+    "documented",
+    _fetch,
+    by_hand(has_member(_member("gain")), _read),
+)
+SOURCES = (SOURCE,)
