@@ -4,7 +4,7 @@ This is the one place that compares an observation's publication date with an or
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from foreshock.errors import StudyError
 from foreshock.tables import WORLD
 
 Floats = NDArray[np.float64]
@@ -21,6 +22,7 @@ Numbers = NDArray[np.int64]
 PERIODS_A_YEAR = {"annual": 1, "quarterly": 4, "monthly": 12, "daily": 365}
 STALE_AFTER_MONTHS = {"annual": 36, "quarterly": 12, "monthly": 6, "daily": 1}
 LONGEST_HOLIDAY_DAYS = 7
+LONGEST_DAILY_YEARS = 12
 
 
 def period_number(dates: Dates, frequency: str) -> Numbers:
@@ -124,9 +126,11 @@ class Releases:
     def as_of(self, grid: Grid, years: float) -> History:
         """Enough periods to look `years` back from the oldest value that is not stale."""
         now = period_number(grid.origins, self.frequency)
-        if math.isinf(years):
-            years = max(0, now[-1] - self._period.min(initial=now[-1]))
-            years /= PERIODS_A_YEAR[self.frequency]
+        if self.frequency == "daily" and self._units > 1 and years > LONGEST_DAILY_YEARS:
+            raise StudyError(
+                f"A formula looks {years:g} years back in the daily series '{self.name}'; the "
+                f"limit is {LONGEST_DAILY_YEARS}. Add the series as monthly values instead."
+            )
         span = years + grid.stale_after[self.frequency] / 12
         width = math.ceil(span * PERIODS_A_YEAR[self.frequency]) + 2
         if self.frequency == "daily":
@@ -145,3 +149,27 @@ class Releases:
         if self.frequency == "daily":
             values = carry_forward(values, LONGEST_HOLIDAY_DAYS)
         return History(values, self.frequency, (self.name,))
+
+
+def weights_as_of(links: pl.DataFrame, matrix: str, grid: Grid) -> Iterator[Floats]:
+    """[unit, partner] at each origin in turn. A unit's latest row replaces its earlier ones whole."""
+    positions = pl.col("unit", "partner").replace_strict(
+        grid.position, default=-1, return_dtype=pl.Int32
+    )
+    ordered = (
+        links.filter(pl.col("matrix") == matrix)
+        .select(positions, "weight", "available")
+        .filter(pl.col("unit") >= 0, pl.col("unit") != pl.col("partner"))
+        .sort("available")
+    )
+    unit, partner, weight, available = (column.to_numpy() for column in ordered)
+    # The spare last column takes the partners that are not on the grid.
+    weights = np.zeros((grid.units.height, grid.units.height + 1))
+    done = 0
+    for until in np.searchsorted(available, grid.origins, side="right"):
+        while done < until:
+            edition = slice(done, np.searchsorted(available, available[done], side="right"))
+            weights[unit[edition]] = 0
+            weights[unit[edition], partner[edition]] = weight[edition]
+            done = edition.stop
+        yield weights[:, :-1].copy()

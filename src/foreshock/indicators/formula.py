@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from foreshock.errors import StudyError, did_you_mean
-from foreshock.indicators import past_crises, peers, transforms
+from foreshock.indicators import contagion, past_crises, peers, transforms, trends
 from foreshock.indicators.asof import History
 from foreshock.indicators.scope import Scope
 from foreshock.indicators.series import (
@@ -30,7 +30,7 @@ LONGEST_SPAN_YEARS = 100
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     function.__name__: function
-    for module in (transforms, peers, past_crises)
+    for module in (transforms, trends, peers, contagion, past_crises)
     for function in module.FUNCTIONS
 }
 OPERATIONS: dict[type[ast.operator], Operation] = {

@@ -54,12 +54,14 @@ def versus_peers(scope: Scope, x: Reading) -> Reading:
 
 def percentile(x: Reading) -> Reading:
     """The place among all units at the origin, from 0 to 100."""
-    places = np.full(x.values.shape, np.nan)
-    for index, row in enumerate(x.values):
-        ordered = np.sort(row[~np.isnan(row)])
-        ranks = np.searchsorted(ordered, row, "left") + np.searchsorted(ordered, row, "right")
-        places[index] = np.where(np.isnan(row), np.nan, 50 * ranks / max(len(ordered), 1))
-    return x.with_values(places)
+    places = [place_among(np.sort(row[~np.isnan(row)]), row) for row in x.values]
+    return x.with_values(np.array(places))
+
+
+def place_among(ordered: Floats, values: Floats) -> Floats:
+    """The percentage of `ordered` that lies below each value; ties count half."""
+    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return np.where(np.isnan(values), np.nan, 50 * ranks / max(len(ordered), 1))
 
 
 def _regions(scope: Scope) -> list[np.ndarray]:

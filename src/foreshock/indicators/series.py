@@ -136,7 +136,11 @@ def combine(grid: Grid, left: Value, right: Value, operation: Operation, *, ragg
                 for other in right.histories(years)
             ],
         )
-    a, b = reading(grid, left), reading(grid, right)
+    return combine_readings(reading(grid, left), reading(grid, right), operation)
+
+
+def combine_readings(a: Reading, b: Reading, operation: Operation) -> Reading:
+    """Dated by the older of the two, and credited to the sources of both."""
     labels = tuple(", ".join(dict.fromkeys((x, y))) for x in a.labels for y in b.labels)
     used, source = np.unique(a.source.astype(int) * len(b.labels) + b.source, return_inverse=True)
     return Reading(

@@ -75,6 +75,12 @@ def clip(x: Value, low: float, high: float) -> Value:
     return elementwise(x, lambda values: np.clip(values, low, high))
 
 
+def by_row(kernel: Callable[..., Floats], values: Floats, *settings: float) -> Floats:
+    """Run a compiled loop over [row, period] on [origin, unit, period] values."""
+    rows = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
+    return kernel(rows, *settings).reshape(*values.shape[:-1], -1)
+
+
 def _against_earlier(
     x: Series, years: float, compare: Callable[[Floats, Floats], Floats]
 ) -> Series:
