@@ -45,14 +45,14 @@ def as_coverage(frame: pl.DataFrame, chronology: str, **defaults: str) -> pl.Dat
     years = (
         conform(frame, COVERAGE)
         .with_columns(pl.col(column).fill_null(value) for column, value in defaults.items())
-        .group_by(*UNIT_CRISIS, "year")
-        .agg(pl.coalesce("available", year_end("year")).max())
+        .group_by(*UNIT_CRISIS, "year", "start_month", "end_month")
+        .agg(pl.coalesce("available", month_end("year", pl.col("end_month"))).max())
         .with_columns(
             chronology=pl.lit(chronology),
             provisional=year > year.max().over("crisis") - PROVISIONAL_YEARS,
         )
     )
-    return conform(years, COVERAGE).sort(*UNIT_CRISIS, "year")
+    return conform(years, COVERAGE).sort(*UNIT_CRISIS, "year", "start_month")
 
 
 def as_distress(frame: pl.DataFrame, chronology: str, **defaults: str) -> pl.DataFrame:

@@ -76,7 +76,7 @@ def load_chronology(
     """The dates of one type of crisis. Rules are applied to the workspace's current data."""
     inputs, settings = Inputs(workspace), options or {}
     if recipe := RECIPES.get((name, crisis)):
-        return recipe.build(inputs, checked(recipe.options, settings, name))
+        return recipe.build(inputs, checked(recipe.options, settings, f"{name} ({crisis})"))
     if listed := inputs.listed(name, crisis):
         checked(Options, settings, name)
         return listed

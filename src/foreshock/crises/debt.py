@@ -85,15 +85,18 @@ def default_debt(inputs: Inputs, options: DebtOptions) -> Chronology:
         f"Laeven and Valencia's dates ({span(listed.coverage)}), a rule on BoC-BoE amounts for "
         f"later years and other economies ({span(rule.coverage)}), and a table of later defaults."
     ]
-    signs = [rule.events.select("unit", seen=year_end("start_year"), month="start_month")]
+    signs = [
+        rule.events.select("unit", seen=year_end("start_year"), month="start_month"),
+        _announced(table),
+    ]
     spells = [table]
     if monthly := inputs.listed(MONTHLY_LIST, "debt"):
-        signs.append(monthly.events.select("unit", seen="available", month="start_month"))
+        signs.append(_announced(monthly.events))
         spells.append(monthly.distress)
     else:
         notes.append(
-            "Asonuma and Trebesch's file has not been added, so a default that was announced in "
-            "the year before its listed date may count as forecast."
+            "Asonuma and Trebesch's file has not been added, so some defaults up to 2000 are dated "
+            "later than they were announced."
         )
     published = retimed(listed.events, stack(signs), trigger="the first record of the default")
     known = stack([published, unlisted(table, listed, "start_year")])
@@ -128,6 +131,10 @@ def debt_wide(inputs: Inputs, options: WideOptions) -> Chronology:
         [defaults.distress, loans.spells],
         [*defaults.notes, loans.note],
     )
+
+
+def _announced(events: pl.DataFrame) -> pl.DataFrame:
+    return events.select("unit", seen="available", month="start_month")
 
 
 def _arrears(rule: Chronology, known: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,67 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from crisis_support import YEARS, annual, distressed, monthly, starts, world
+
+from foreshock.crises.catalogue import load_chronology
+
+
+def currency(folder, steps, onsets=(), unit="THA"):
+    workspace = world(folder, monthly("imf-fx.average", unit, steps), onsets)
+    return load_chronology(workspace, "default", "currency")
+
+
+def test_a_late_listed_date_moves_to_the_month_of_the_collapse(tmp_path):
+    found = currency(tmp_path, {(1997, 7): 1.5}, [("THA", "currency", 1998)])
+    assert starts(found) == [("THA", 1997, 7)]
+    assert found.events.select("available", "basis").row(0) == (date(1997, 7, 31), "published")
+    assert not distressed(found, "THA", date(1997, 6, 30))
+    assert distressed(found, "THA", date(1998, 6, 30))
+    assert not distressed(found, "THA", date(1998, 7, 31))
+
+
+def test_a_second_collapse_inside_the_window_is_distress_but_no_onset(tmp_path):
+    steps = {(2012, 3): 1.5, (2014, 3): 1.5, (2017, 3): 1.5}
+    found = currency(tmp_path, steps)
+    assert starts(found) == [("THA", 2012, 3), ("THA", 2017, 3)]
+    assert distressed(found, "THA", date(2014, 12, 31))
+
+
+def test_the_window_carries_over_from_the_list(tmp_path):
+    found = currency(tmp_path, {(2012, 3): 1.5}, [("THA", "currency", 2009)])
+    assert starts(found) == [("THA", 2009, None)]
+
+
+@pytest.mark.parametrize(("step", "crises"), [(0.001, 0), (100, 1), (10, 1), (1.3, 1), (1.29, 0)])
+def test_a_new_unit_is_no_crisis_but_a_devaluation_is(tmp_path, step, crises):
+    assert currency(tmp_path, {(2015, 1): step}).events.height == crises
+
+
+def test_euro_entry_is_no_crisis_and_members_stay_covered(tmp_path):
+    found = currency(tmp_path, {(2014, 1): 1.42}, unit="LVA")
+    assert found.events.is_empty()
+    assert found.coverage.filter(unit="DEU")["year"].max() == 2021
+
+
+def test_a_year_with_no_rate_is_not_covered(tmp_path):
+    rates = {year: 1.0 for year in YEARS if year != 2000} | {2010: 1.25, 2011: 1.25}
+    workspace = world(tmp_path, annual("wdi.PA.NUS.FCRF", "KEN", rates))
+    rule = load_chronology(workspace, "currency-rule", "currency", {"depreciation": 20})
+    assert set(range(1992, 2022)) - set(rule.coverage.filter(unit="KEN")["year"]) == {
+        2000,
+        2001,
+        2002,
+    }
+    assert starts(rule) == [("KEN", 2010, None)]
+
+
+def test_market_pressure_sees_an_attack_that_reserves_absorbed(tmp_path):
+    random = np.random.default_rng(0)
+    months = [(year, month) for year in YEARS for month in range(1, 13)]
+    noise = [dict(zip(months, random.uniform(0.99, 1.01, 384), strict=True)) for _ in range(2)]
+    rows = monthly("imf-fx.average", "THA", noise[0])
+    rows += monthly("gem.reserves", "THA", noise[1] | {(2005, 4): 0.6})
+    found = load_chronology(world(tmp_path, rows), "market-pressure", "currency")
+    assert starts(found) == [("THA", 2005, 4)]
+    assert found.coverage["year"].min() == 1996

@@ -1,0 +1,93 @@
+"""The rules against the published lists, on the real data."""
+
+from dataclasses import replace
+from datetime import date
+
+import polars as pl
+import pytest
+from crisis_support import distressed
+from support import shared
+
+from foreshock.countries import with_units
+from foreshock.crises.catalogue import load_chronology, sources_of
+from foreshock.crises.chronology import Chronology
+from foreshock.crises.matching import compare
+from foreshock.estate.refresh import refresh
+from foreshock.estate.workspace import Workspace
+from foreshock.jobs.crises import list_crises
+
+LIST = "laeven-valencia-2020"
+TYPES = ("banking", "currency", "debt", "fiscal")
+
+
+@pytest.fixture(scope="module")
+def real(standin, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("real"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FORESHOCK_MIRROR", standin)
+        report = refresh(
+            workspace, [name for kind in TYPES for name in sources_of("default", kind)]
+        )
+    assert set(report["status"]) == {"fresh"}
+    return workspace
+
+
+def scores(rule, reference):
+    """Precision and recall; a listed date for which the rule has no data is a miss."""
+    summary = compare(replace(rule, coverage=reference.coverage), reference).summary
+    return summary.select("precision", "recall").row(0)
+
+
+@pytest.mark.parametrize(("crisis", "least"), [("currency", (0.80, 0.78)), ("debt", (0.45, 0.60))])
+def test_rules_against_laeven_and_valencia(real, crisis, least):
+    rule = load_chronology(real, f"{crisis}-rule", crisis)
+    precision, recall = scores(rule, load_chronology(real, LIST, crisis))
+    assert precision >= least[0]
+    assert recall >= least[1]
+
+
+def transcribed(first_year):
+    file = shared("data/chronologies/fiscal_crises_moreno_badia_2022_transcribed.csv")
+    events, unmatched = with_units(pl.read_csv(file), "country")
+    assert unmatched == ()
+    years = pl.DataFrame({"year": range(first_year, 2019)})
+    return Chronology(
+        "list", "fiscal", events, events.select("unit").unique().join(years, how="cross")
+    )
+
+
+def test_twins_and_triples_are_within_one_of_the_published_counts(real):
+    found = dict(
+        list_crises(chronology=LIST, twins=True, workspace=real)["crisis"].value_counts().rows()
+    )
+    published = {"banking-currency": 31, "currency-debt": 20, "banking-debt": 3, "triple": 11}
+    assert found == pytest.approx(published, abs=1)
+
+
+def test_recent_crises_are_events(real):
+    onsets = set(list_crises(workspace=real).select("unit", "crisis", "start_year").rows())
+    assert {
+        ("ARG", "currency", 2018),
+        ("TUR", "currency", 2018),
+        ("THA", "currency", 1997),
+    } <= onsets
+    assert {("LBN", "debt", 2020), ("ZMB", "debt", 2020)} <= onsets
+    assert {("LKA", "debt", 2022), ("GHA", "debt", 2022)} <= onsets
+    assert (
+        not {("IRL", "currency", 1999), ("CYP", "currency", 2008), ("LVA", "currency", 2014)}
+        & onsets
+    )
+
+
+def test_unsettled_defaults_stay_in_distress(real):
+    debt = load_chronology(real, "default", "debt")
+    today = {
+        unit for unit in ("LBN", "VEN", "ECU", "LKA") if distressed(debt, unit, date(2025, 12, 31))
+    }
+    assert today == {"LBN", "VEN"}
+
+
+@pytest.mark.parametrize(("first_year", "documented"), [(1980, (0.59, 0.66)), (2002, (0.61, 0.69))])
+def test_the_fiscal_rule_scores_as_documented(real, first_year, documented):
+    found = scores(load_chronology(real, "default", "fiscal"), transcribed(first_year))
+    assert found == pytest.approx(documented, abs=0.006)
