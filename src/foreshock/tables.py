@@ -68,7 +68,9 @@ COVERAGE = pl.Schema(
         "unit": pl.String(),
         "crisis": pl.String(),
         "year": pl.Int32(),
-        "available": pl.Date(),  # when it became known whether that year held an onset
+        "start_month": pl.Int32(),  # null: January. A year may be split into several spans.
+        "end_month": pl.Int32(),  # null: December
+        "available": pl.Date(),  # when it became known whether that span held an onset
         "provisional": pl.Boolean(),
     }
 )

@@ -71,3 +71,20 @@ def test_the_same_data_and_seed_give_the_same_tables_on_any_number_of_jobs(small
     assert again.table_names() == small_world.table_names()
     for table in again.table_names():
         assert_frame_equal(again.read(table), small_world.read(table), check_exact=True)
+
+
+def test_any_months_can_be_the_scored_origins(tmp_path):
+    protocol = {"origins": [2, 5, 8, 11], "horizon_months": 18, "explained": "latest"}
+    study = small_study(protocol=protocol | {"first_origin": 2016, "last_origin": 2020})
+    workspace = run_in_world(tmp_path, study)
+    forecasts = workspace.read("forecasts")
+    assert set(forecasts["origin"].dt.month()) == {2, 5, 8, 11}
+    assert set(workspace.read("refits")["origin"].dt.month()) == {11}
+    assert (
+        forecasts["origin"].dt.offset_by("18mo").dt.month_end() == forecasts["window_end"]
+    ).all()
+    assert (forecasts["trained_through"].dt.offset_by("18mo") <= forecasts["origin"]).all()
+    scored = forecasts.filter(model="headline", status="at risk").drop_nulls("outcome")
+    assert workspace.read("scores").filter(model="headline", sample="all")["rows"][0] == len(scored)
+    for table in ("contributions", "inputs"):
+        assert set(workspace.read(table)["origin"]) == {date(2020, 11, 30)}

@@ -5,6 +5,7 @@ import pytest
 
 from foreshock.crises.chronology import Chronology
 from foreshock.crises.outcomes import label, labels_at
+from foreshock.studies.schema import Events, Protocol
 from foreshock.tables import COVERAGE, DISTRESS, EVENTS, conform
 
 
@@ -20,9 +21,8 @@ def labelled(events, *, distress=(), covered=range(1990, 2011), month=12, horizo
     )
     origins = pl.Series([date(year, month, 1) for year in range(1995, 2016)]).dt.month_end()
     rows = pl.DataFrame({"unit": "A", "origin": origins})
-    return label(
-        chronology, rows, horizon_months=horizon, crisis_years=2, recovery_years=2, as_of=date.max
-    )
+    rules, protocol = Events(crisis="debt"), Protocol(horizon_months=horizon)
+    return label(chronology, rows, rules, protocol, date.max)
 
 
 def by_year(rows, column, first, last):
@@ -87,3 +87,19 @@ def test_same_year_detection_never_trains_on_its_own_year():
     assert by_year(rows, "outcome", 1999, 2000) == [0, 1]
     assert by_year(rows, "status", 2000, 2001) == ["at risk", "in crisis"]
     assert labels_at(rows.filter(origin=date(2000, 12, 31)), date(2000, 12, 31)).item() is None
+
+
+def test_windows_coverage_and_exit_rules_can_be_in_months():
+    months = pl.date_range(date(2000, 1, 1), date(2001, 8, 1), "1mo", eager=True).dt.month_end()
+    spans = pl.DataFrame({"unit": "A", "available": months, "year": months.dt.year()})
+    spans = spans.with_columns(start_month=months.dt.month(), end_month=months.dt.month())
+    onset = {"unit": "A", "start_year": 2000, "start_month": 7, "available": date(2000, 7, 31)}
+    chronology = Chronology(
+        "test", "failure", conform(pl.DataFrame([onset]), EVENTS), conform(spans, COVERAGE)
+    )
+    rules = Events(crisis="failure", crisis_months=2, recovery_months=3)
+    origins = pl.DataFrame({"unit": "A", "origin": months[1::3]})
+    rows = label(chronology, origins, rules, Protocol(horizon_months=6), date.max)
+    assert rows["status"].to_list()[1:5] == ["at risk", "in crisis", "recovering", "at risk"]
+    assert rows["outcome"].to_list() == [1, 1, 0, 0, 0, None, None]
+    assert rows["settled"][0] == rows["window_end"][0] == date(2000, 8, 31)

@@ -120,14 +120,17 @@ class _Memory:
         return fit.predictions[name]
 
     def _alerts(self, fold: Fold, probability: Array, cuts: Cuts) -> pl.Series:
-        """Mid-year alerts are buffered against the last year end's, and leave no trace on later ones."""
-        units, buffer = self.unit[fold.test], self.study.alerts.buffer
-        year_end = self.origin[fold.test] == np.datetime64(fold.day)
-        levels = alert_levels(probability, self.last_alert[units], cuts, buffer)
-        self.last_alert[:] = 0
-        self.last_alert[units[year_end]] = levels[year_end]
-        later = alert_levels(probability, self.last_alert[units], cuts, buffer)
-        colours = pl.Series(COLOURS).gather(np.where(year_end, levels, later))
+        """Each is buffered against the last scored origin's. Mid-year ones leave no trace."""
+        units, origins = self.unit[fold.test], self.origin[fold.test]
+        levels = np.zeros(len(units), dtype=np.int8)
+        for origin in np.unique(origins):
+            now = origins == origin
+            previous = self.last_alert[units[now]]
+            levels[now] = alert_levels(probability[now], previous, cuts, self.study.alerts.buffer)
+            if origin.item().month in self.study.protocol.scored_months:
+                self.last_alert[:] = 0
+                self.last_alert[units[now]] = levels[now]
+        colours = pl.Series(COLOURS).gather(levels)
         return colours.set(pl.Series(np.isnan(probability)), None)
 
 

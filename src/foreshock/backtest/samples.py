@@ -1,39 +1,41 @@
 """The sets of rows on which forecasts are scored."""
 
+import math
 from dataclasses import dataclass
 
 import polars as pl
 
 from foreshock.backtest.resampling import Scheme, schemes
-from foreshock.backtest.splits import YEAR_END
+from foreshock.backtest.splits import MONTH, scored_origin
 from foreshock.models.arrays import Array
 from foreshock.studies.schema import Protocol
 from foreshock.studies.vocabulary import ALL, AT_RISK, RECOVERING, month_sample
 
 FEWEST_EPISODES = 10
-SCORED = YEAR_END & (pl.col("status") == AT_RISK) & pl.col("outcome").is_not_null()
+SCORED = (pl.col("status") == AT_RISK) & pl.col("outcome").is_not_null()
+"""The rows of the `forecasts` table that enter the main scores."""
 
 
 def periods_of(protocol: Protocol) -> dict[str, pl.Expr]:
     later = pl.col("origin").dt.year() > protocol.designed_through
+    main = SCORED & scored_origin(protocol)
     return {
-        ALL: SCORED,
-        f"to {protocol.designed_through}": SCORED & ~later,
-        protocol.later_sample: SCORED & later,
+        ALL: main,
+        f"to {protocol.designed_through}": main & ~later,
+        protocol.later_sample: main & later,
     }
 
 
 def samples_of(rows: pl.DataFrame, protocol: Protocol) -> dict[str, pl.Expr]:
-    known = pl.col("outcome").is_not_null()
-    samples = periods_of(protocol)
+    samples, usual = periods_of(protocol), scored_origin(protocol)
+    main = samples[ALL]
     decade = pl.format("{}s", pl.col("origin").dt.year() // 10 * 10)
     for group in (decade, pl.col("region"), pl.col("income")):
-        for name in rows.filter(SCORED).select(group.drop_nulls().unique().sort()).to_series():
-            samples.setdefault(name, SCORED & (group == name))
-    samples[RECOVERING] = YEAR_END & known & (pl.col("status") == RECOVERING)
-    month = pl.col("origin").dt.month()
-    for number in rows.filter(~YEAR_END).select(month.unique().sort()).to_series():
-        samples[month_sample(number)] = known & (pl.col("status") == AT_RISK) & (month == number)
+        for name in rows.filter(main).select(group.drop_nulls().unique().sort()).to_series():
+            samples.setdefault(name, main & (group == name))
+    samples[RECOVERING] = usual & pl.col("outcome").is_not_null() & (pl.col("status") == RECOVERING)
+    for number in rows.filter(~usual).select(MONTH.unique().sort()).to_series():
+        samples[month_sample(number)] = SCORED & MONTH.eq(number)
     return samples
 
 
@@ -63,7 +65,7 @@ class Sample:
         return schemes(
             self.rows["unit"].rank("dense").to_numpy(),
             self.rows["origin"].dt.year().to_numpy(),
-            self.protocol.horizon_years + 1,
+            math.ceil(self.protocol.window_months / 12) + 1,
             self.protocol.draws,
             self.protocol.seed,
         )

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from foreshock.backtest.resampling import RANKING_METRICS, Scheme, interval
-from foreshock.backtest.samples import SCORED, Sample, samples_of
+from foreshock.backtest.samples import Sample, samples_of
 from foreshock.models.arrays import Array
 from foreshock.studies.schema import Protocol
 
@@ -58,12 +58,11 @@ def _draws(sample: Sample, scheme: Scheme) -> dict[str, Array]:
     }
 
 
-def reliability(forecasts: pl.DataFrame) -> pl.DataFrame:
+def reliability(scored: pl.DataFrame) -> pl.DataFrame:
     """The realised rate in bands of probability that double in width, since crises are rare."""
     band = pl.sum_horizontal(pl.col("probability") >= edge for edge in RELIABILITY_EDGES)
     return (
-        forecasts.filter(SCORED)
-        .drop_nulls("score")
+        scored.drop_nulls("score")
         .group_by("model", band.alias("band"))
         # Sorted, so that the sum's rounding does not depend on how rows fall to threads.
         .agg(

@@ -1,5 +1,6 @@
-"""Walk-forward folds: one refit every 31 December."""
+"""Walk-forward folds: one refit a year, at its last scored origin."""
 
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date
 
@@ -12,7 +13,8 @@ from foreshock.studies.schema import Protocol
 from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS, RECOVERING
 
 FEWEST_OF_A_CLASS = 5
-YEAR_END = pl.col("origin").dt.month() == 12
+MONTH = pl.col("origin").dt.month()
+LATEST = pl.col("origin") == pl.col("origin").max()
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,31 @@ class Fold:
     """Earlier rows of recovering units, with known outcomes."""
     post_crisis: Array
     test: Array
-    """That day's origin and the mid-year ones up to the next refit."""
+    """That day's origin and the others up to the next refit."""
+
+
+def scored_origin(protocol: Protocol) -> pl.Expr:
+    return MONTH.is_in(protocol.scored_months)
+
+
+def explained_origin(protocol: Protocol) -> pl.Expr:
+    months = {"all": protocol.scored_months, "yearly": [protocol.refit_month], "latest": []}
+    return MONTH.is_in(months[protocol.explained]) | LATEST
 
 
 def walk_forward(rows: pl.DataFrame, protocol: Protocol) -> list[Fold]:
     """There is no gap to set: a row is trained on once its outcome had been published."""
-    refit_year = pl.col("origin").dt.year() - (~YEAR_END).cast(pl.Int32)
+    month = protocol.refit_month
+    refit_year = pl.col("origin").dt.year() - MONTH.lt(month).cast(pl.Int32)
     years = rows.select(refit_year.unique().sort()).to_series()
-    usable = YEAR_END & pl.col("enough_data")
+    usable = scored_origin(protocol) & pl.col("enough_data")
 
     def where(condition: pl.Expr) -> Array:
         return np.flatnonzero(rows.select(condition).to_series().to_numpy())
 
     folds = []
     for year in years.filter(years >= protocol.first_origin - protocol.warm_up_years):
-        day = date(year, 12, 31)
+        day = date(year, month, monthrange(year, month)[1])
         labels = labels_at(rows, day)
         known = usable & labels.is_not_null()
         after_onset = pl.col("status").is_in([IN_CRISIS, RECOVERING])

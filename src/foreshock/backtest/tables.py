@@ -7,13 +7,13 @@ import polars as pl
 
 from foreshock.backtest.alerts import alert_record, episode_record
 from foreshock.backtest.runner import Refit
-from foreshock.backtest.samples import SCORED, periods_of
+from foreshock.backtest.samples import periods_of
 from foreshock.backtest.scores import reliability, scores
-from foreshock.backtest.splits import YEAR_END
+from foreshock.backtest.splits import LATEST, explained_origin, scored_origin
 from foreshock.backtest.verdicts import verdicts
 from foreshock.indicators.panel import Panel
 from foreshock.studies.schema import Study
-from foreshock.studies.vocabulary import HEADLINE
+from foreshock.studies.vocabulary import ALL, HEADLINE
 
 FORECASTS = (
     "unit",
@@ -63,7 +63,10 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
     )
     protocol, periods = study.protocol, periods_of(study.protocol)
     headline = forecasts.filter(pl.col("model") == HEADLINE)
-    main = YEAR_END | (pl.col("origin") == pl.col("origin").max())
+    main = scored_origin(protocol) | LATEST
+    seen = made["row"].unique().sort()
+    if protocol.explained != "all":
+        seen = seen.filter(panel.rows.select(explained_origin(protocol)).to_series()[seen])
     alerts = (
         alert_record(headline.filter(rows), study.alerts).with_columns(sample=pl.lit(name))
         for name, rows in periods.items()
@@ -74,11 +77,11 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
         "verdicts": verdicts(forecasts, [HEADLINE, *study.models], list(study.rivals), protocol),
         "race": verdicts(forecasts, [HEADLINE], list(study.models), protocol, periods),
         "scores": scores(forecasts, protocol),
-        "reliability": reliability(forecasts),
+        "reliability": reliability(forecasts.filter(periods[ALL])),
         "alert_scores": pl.concat(alerts),
-        "episodes": episode_record(headline.filter(SCORED)),
+        "episodes": episode_record(headline.filter(periods[ALL])),
         "predictors": pl.DataFrame([asdict(column) for column in panel.columns]),
-        "inputs": _inputs(panel, made["row"].unique().sort().to_numpy()),
+        "inputs": _inputs(panel, seen.to_numpy()),
     }
 
 

@@ -6,57 +6,61 @@ Months are counted from year zero, so that spans are plain differences.
 
 from datetime import date
 
+import numpy as np
 import polars as pl
 
 from foreshock.crises.chronology import Chronology
+from foreshock.studies.schema import Events, Protocol
 from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS, RECOVERING, UNKNOWN
 
 KEY = ["unit", "origin"]
 STATUS_LASTS_YEARS = 3
 """A chronology that ended longer ago than this says nothing about the present."""
+NEVER = np.iinfo(np.int32).max
+FIRST_MONTH = pl.col("start_month").fill_null(1)
+LAST_MONTH = pl.col("end_month").fill_null(12)
 
 
 def known_record(chronology: Chronology, rows: pl.DataFrame) -> pl.DataFrame:
     """For each (unit, origin) row: years covered and onsets as known then, and the last of each."""
-    years = _running(chronology.coverage, "year", "years", "last_year")
-    onsets = _running(chronology.events, "start_year", "onsets", "last_onset")
+    spans = chronology.coverage.select(
+        "unit", "available", "year", months=LAST_MONTH - FIRST_MONTH + 1
+    )
+    years = _running(spans, "year", last="last_year", years=pl.col("months").cum_sum() / 12)
+    onsets = _running(
+        chronology.events, "start_year", last="last_onset", onsets=pl.col("start_year").cum_count()
+    )
     record = rows.select(KEY).with_row_index().sort("origin")
     for known in (years, onsets):
         record = record.join_asof(known, on="origin", by="unit", check_sortedness=False)
     return record.sort("index").drop("index").with_columns(pl.col("years", "onsets").fill_null(0))
 
 
-def _running(table: pl.DataFrame, year: str, count: str, last: str) -> pl.DataFrame:
+def _running(table: pl.DataFrame, year: str, last: str, **total: pl.Expr) -> pl.DataFrame:
     return table.sort("available", year).select(
         "unit",
         pl.col("available").alias("origin"),
-        pl.col(year).cum_count().over("unit").alias(count),
+        *(running.over("unit").alias(name) for name, running in total.items()),
         pl.col(year).cum_max().over("unit").alias(last),
     )
 
 
 def label(
-    chronology: Chronology,
-    rows: pl.DataFrame,
-    *,
-    horizon_months: int,
-    crisis_years: int,
-    recovery_years: int,
-    as_of: date,
+    chronology: Chronology, rows: pl.DataFrame, rules: Events, protocol: Protocol, as_of: date
 ) -> pl.DataFrame:
     """Status, window and outcome for each (unit, origin) row, in the rows' order.
 
     `settled` is when the whole window was covered, and `onset_known` when an onset inside it
     became known: together they give the label as it stood on any date. A horizon of zero asks
-    whether a crisis began in the twelve months up to the origin.
+    whether a crisis began in the period that ends at the origin.
     """
     now = _month("origin")
-    opens = now + 1 if horizon_months else now - 11
-    rows = rows.select(*KEY, opens=opens, closes=now + horizon_months)
-    episodes = _episodes(chronology, crisis_years)
-    rows = _with_status(rows, chronology, episodes, recovery_years)
-    for part in (_settlement(rows, chronology), _onsets(rows, episodes, as_of)):
-        rows = rows.join(part, on=KEY, how="left", maintain_order="left")
+    opens = now + 1 - (0 if protocol.window_months else protocol.period_months)
+    rows = rows.select(*KEY, opens=opens, closes=now + protocol.window_months)
+    episodes = _episodes(chronology, rules)
+    recovery = 12 * rules.recovery_years if rules.recovery_months is None else rules.recovery_months
+    rows = _with_status(rows, chronology, episodes, recovery).hstack(_settlement(rows, chronology))
+    rows = rows.join(_onsets(rows, episodes, as_of), on=KEY, how="left", maintain_order="left")
     undecided = pl.col("straddles").fill_null(False) & pl.col("onset_known").is_null()
     settled = pl.when(~undecided & (pl.col("settled") <= as_of)).then("settled")
     return rows.select(
@@ -83,16 +87,17 @@ def _month(day: str) -> pl.Expr:
     return pl.col(day).dt.year() * 12 + pl.col(day).dt.month().cast(pl.Int32) - 1
 
 
-def _episodes(chronology: Chronology, crisis_years: int) -> pl.DataFrame:
+def _episodes(chronology: Chronology, rules: Events) -> pl.DataFrame:
     """Listed events and spells of visible distress, with the months in which each may have begun."""
     start, month = pl.col("start_year") * 12, pl.col("start_month")
-    end_year = pl.coalesce("end_year", pl.col("start_year") + crisis_years - 1)
+    months = rules.crisis_months
+    exit_rule = start + (FIRST_MONTH + months - 2 if months else 12 * rules.crisis_years - 1)
     listed = chronology.events.select(
         "unit",
         "available",
-        earliest=start + month.fill_null(1) - 1,
+        earliest=start + FIRST_MONTH - 1,
         latest=start + month.fill_null(12) - 1,
-        last=end_year * 12 + pl.col("end_month").fill_null(12) - 1,
+        last=pl.coalesce(pl.col("end_year") * 12 + LAST_MONTH - 1, exit_rule),
         listed=True,
     )
     visible = chronology.distress.select(
@@ -107,7 +112,7 @@ def _episodes(chronology: Chronology, crisis_years: int) -> pl.DataFrame:
 
 
 def _with_status(
-    rows: pl.DataFrame, chronology: Chronology, episodes: pl.DataFrame, recovery_years: int
+    rows: pl.DataFrame, chronology: Chronology, episodes: pl.DataFrame, recovery_months: int
 ) -> pl.DataFrame:
     before = pl.col("opens") - 1
     running = pl.col("last") >= before
@@ -127,7 +132,7 @@ def _with_status(
         .with_columns(
             status=pl.when(running)
             .then(pl.lit(IN_CRISIS))
-            .when(pl.col("last") + 12 * recovery_years >= before)
+            .when(pl.col("last") + recovery_months >= before)
             .then(pl.lit(RECOVERING))
             .when(covered)
             .then(pl.lit(AT_RISK))
@@ -138,16 +143,31 @@ def _with_status(
 
 
 def _settlement(rows: pl.DataFrame, chronology: Chronology) -> pl.DataFrame:
-    years = pl.int_ranges(pl.col("opens") // 12, pl.col("closes") // 12 + 1, dtype=pl.Int32)
-    return (
-        rows.select(*KEY, year=years)
-        .explode("year")
-        .join(chronology.coverage, on=["unit", "year"], how="left")
-        .group_by(KEY)
-        .agg(
-            settled=pl.when(pl.col("available").is_not_null().all()).then(pl.max("available")),
-            provisional=pl.col("provisional").any(),
-        )
+    """For each row, when the last month of its window was covered, and if any is provisional."""
+    opens, closes = rows["opens"].to_numpy(), rows["closes"].to_numpy()
+    first_year, last_year = int(opens.min()) // 12, int(closes.max()) // 12
+    units = rows.select(pl.col("unit").unique()).with_row_index()
+    spans = (
+        chronology.coverage.filter(pl.col("year").is_between(first_year, last_year))
+        .join(units, on="unit")
+        .drop_nulls("available")
+        .sort("available")
+    )
+    shape = (units.height, last_year - first_year + 1, 12)
+    known, provisional = np.full(shape, NEVER, np.int32), np.zeros(shape, bool)
+    for month in range(12):
+        held = spans.filter(pl.lit(month + 1).is_between(FIRST_MONTH, LAST_MONTH))
+        cells = held["index"].to_numpy(), held["year"].to_numpy() - first_year, month
+        known[cells] = held["available"].to_physical().to_numpy()
+        provisional[cells] = held["provisional"].fill_null(False).to_numpy()
+    unit = rows.select("unit").join(units, on="unit", maintain_order="left")["index"].to_numpy()
+    start = np.ravel_multi_index((unit, opens // 12 - first_year, opens % 12), shape)
+    settled, unsure = known.take(start), provisional.take(start)
+    for ahead in range(1, closes[0] - opens[0] + 1):
+        settled = np.maximum(settled, known.take(start + ahead))
+        unsure |= provisional.take(start + ahead)
+    return pl.DataFrame({"settled": settled, "provisional": unsure}).with_columns(
+        pl.col("settled").replace(NEVER, None).cast(pl.Date)
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from foreshock.backtest.runner import Refit
-from foreshock.backtest.splits import YEAR_END
+from foreshock.backtest.splits import explained_origin
 from foreshock.explain.shapley import Attribution, attribute, rescale
 from foreshock.indicators.panel import Panel
 from foreshock.models.arrays import Array, logistic
@@ -54,10 +54,9 @@ def _stretch(before: Array, after: Array) -> Array:
 
 
 def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
-    """For the refit's year-end and live forecasts. A contribution of exactly zero has no row."""
-    live = pl.col("origin") == panel.rows["origin"].max()
-    rows = panel.rows[refit.fold.test].with_columns(row=refit.fold.test)
-    rows = rows.filter(YEAR_END | live, pl.col("status") != IN_CRISIS)
+    """For the refit's explained origins. A contribution of exactly zero has no row."""
+    rows = panel.rows.with_row_index("row").filter(explained_origin(study.protocol))
+    rows = rows.filter(pl.col("row").is_in(refit.fold.test), pl.col("status") != IN_CRISIS)
     explained = explain(
         refit.forecaster,
         (HEADLINE, *study.models),

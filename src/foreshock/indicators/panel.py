@@ -58,16 +58,20 @@ def month_end_before(day: date) -> date:
 
 
 def origins_of(study: Study, live: date) -> Dates:
-    """Every year end from the start of training, mid-year origins from the first, and the live one.
+    """Scored origins from the start of training, and mid-year ones from the first refit.
 
     The live origin's month is always among the mid-year ones, so that it has been backtested.
     """
     protocol = study.protocol
     months = np.arange(f"{protocol.train_from}-01", np.datetime64(live, "M") + 1, dtype="M8[M]")
     year, month = np.divmod(months.astype(int) + 1970 * 12, 12)
-    mid_year = np.isin(month + 1, [*protocol.mid_year_months, live.month])
-    wanted = (month == 11) | (mid_year & (year > protocol.first_origin))
-    wanted &= year <= (protocol.last_origin or live.year)
+    last_year = protocol.last_origin or live.year
+    live_month = [live.month] if last_year >= live.year else []
+    mid_year = np.isin(month + 1, protocol.mid_year_months + live_month)
+    refit_year = year - (month + 1 < protocol.refit_month)
+    wanted = np.isin(month + 1, protocol.scored_months)
+    wanted |= mid_year & (refit_year >= protocol.first_origin)
+    wanted &= year <= last_year
     return (months[wanted] + 1).astype("datetime64[D]") - 1
 
 
@@ -103,12 +107,7 @@ def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
     income = read(inputs, [catalogue()[INCOME].formula], origins).values[:, 0]
     rows = (
         label(
-            inputs.chronology,
-            inputs.scope(origins).grid.rows,
-            horizon_months=12 * study.protocol.horizon_years,
-            crisis_years=study.events.crisis_years,
-            recovery_years=study.events.recovery_years,
-            as_of=live,
+            inputs.chronology, inputs.scope(origins).grid.rows, study.events, study.protocol, live
         )
         .join(inputs.units, on="unit", maintain_order="left")
         .with_columns(
@@ -120,8 +119,9 @@ def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
         .with_columns(enough_data=pl.col("data_share") >= study.protocol.least_data_share)
     )
     exists = pl.col("ended").is_null() | (pl.col("origin").dt.year() < pl.col("ended"))
-    # A unit that the chronology covers is never dropped for want of data.
-    keep = rows.select(exists & ((pl.col("status") != UNKNOWN) | pl.col("enough_data"))).to_series()
+    # Unless the study says so, a unit that the chronology covers is never dropped for want of data.
+    covered = (pl.col("status") != UNKNOWN) & (not study.protocol.drop_without_data)
+    keep = rows.select(exists & (covered | pl.col("enough_data"))).to_series()
     return Panel(rows.filter(keep).drop("ended"), inputs.columns, readings[keep.to_numpy()])
 
 
@@ -136,6 +136,6 @@ def _data_share(inputs: Inputs, values: Floats, origins: int) -> Floats:
     ]
     if not own:
         return np.ones(len(values))
-    known = ~np.isnan(values[:, own]).reshape(origins, -1, len(own))
+    known = ~np.isnan(values)[:, own].reshape(origins, -1, len(own))
     offered = known.any(axis=1, keepdims=True).sum(axis=2)
     return np.asarray(known.sum(axis=2) / np.maximum(offered, 1)).ravel()

@@ -20,6 +20,8 @@ from foreshock.studies.vocabulary import (
     TOO_FEW,
     UNKNOWN,
     month_sample,
+    period_name,
+    span,
 )
 
 OWNER = "study/"
@@ -79,20 +81,25 @@ class Report:
 
     @property
     def heading(self) -> str:
-        years = self.study.protocol.horizon_years
-        window = (
-            f"within {years} year{'s' * (years > 1)} of" if years else "under way in the year to"
-        )
+        protocol = self.study.protocol
+        window = f"within {span(protocol.window_months)} of"
+        if not protocol.window_months:
+            window = f"under way in the {period_name(protocol.period_months)} to"
         simulated = " (simulated)" if self.about["simulated"] else ""
         return f"{self.study.title} {window} {self.origin.day} {self.origin:%B %Y}{simulated}"
 
     @cached_property
     def caveats(self) -> tuple[str, ...]:
         caveats = [SIMULATED] if self.about["simulated"] else []
-        if self.study.protocol.horizon_years == 0:
-            caveats.append("Same-year detection: this is not a forecast.")
+        protocol = self.study.protocol
+        if protocol.window_months == 0:
+            period = period_name(protocol.period_months)
+            caveats.append(f"Same-{period} detection: this is not a forecast.")
         own_kind = self.verdicts.filter(pl.col("sample") == month_sample(self.origin.month))
-        if self.origin.month != 12 and (own_kind["verdict"] == TOO_FEW).all():
+        if (
+            self.origin.month not in protocol.scored_months
+            and (own_kind["verdict"] == TOO_FEW).all()
+        ):
             caveats.append(
                 f"Indicative: too few crises have a known month to test {self.origin:%B} origins."
             )

@@ -11,6 +11,8 @@ from foreshock.studies.vocabulary import BASE, HEADLINE
 from foreshock.tables import Frequency
 
 Year = Annotated[int, Field(ge=1700, le=2200)]
+Month = Annotated[int, Field(ge=1, le=12)]
+MONTHS_IN = {"annual": 12, "quarterly": 3, "monthly": 1}
 
 
 class Section(BaseModel):
@@ -24,23 +26,55 @@ class Events(Section):
     crisis_years: int = Field(2, ge=1, le=20)
     """The exit rule: calendar years in crisis, the onset's included, where no end is listed."""
     recovery_years: int = Field(2, ge=0, le=20)
+    crisis_months: int | None = Field(None, ge=1, le=240)
+    """The exit rule in months, the onset's included. It replaces `crisis_years`."""
+    recovery_months: int | None = Field(None, ge=0, le=240)
+    """Replaces `recovery_years`."""
 
 
 class Protocol(Section):
     horizon_years: int = Field(2, ge=0, le=5)
-    """Zero is same-year detection, which is not a forecast."""
+    """Zero is same-period detection, which is not a forecast."""
+    horizon_months: int | None = Field(None, ge=0, le=120)
+    """Replaces `horizon_years`."""
+    origins: Literal["annual", "quarterly", "monthly"] | list[Month] = Field("annual", min_length=1)
+    """The month ends that are trained on and scored. Models are refitted at each year's last."""
     train_from: Year = 1972
     first_origin: Year = 2000
     last_origin: Year | None = None
     warm_up_years: int = Field(10, ge=0, le=100)
     """Origins before the first, forecast only to give the headline a record to start from."""
     designed_through: Year = 2011
-    mid_year_months: list[Annotated[int, Field(ge=1, le=11)]] = [6]
+    mid_year_months: list[Month] = [6]
+    """Further origins, which are forecast and scored apart but never trained on."""
     real_time: bool = False
     stale_after_months: dict[Frequency, Annotated[int, Field(ge=0, le=240)]] = {}
     least_data_share: float = Field(0.5, ge=0, le=1)
+    drop_without_data: bool = False
+    """For units that come and go, such as banks: no row at all below `least_data_share`."""
+    explained: Literal["all", "yearly", "latest"] = "all"
+    """The origins whose inputs and contributions are stored; the latest always is."""
     draws: int = Field(1000, ge=100, le=20_000)
     seed: int = Field(0, ge=0, lt=2**31)
+
+    @property
+    def scored_months(self) -> list[int]:
+        if isinstance(self.origins, str):
+            return list(range(MONTHS_IN[self.origins], 13, MONTHS_IN[self.origins]))
+        return sorted(set(self.origins))
+
+    @property
+    def refit_month(self) -> int:
+        return self.scored_months[-1]
+
+    @property
+    def window_months(self) -> int:
+        return 12 * self.horizon_years if self.horizon_months is None else self.horizon_months
+
+    @property
+    def period_months(self) -> int:
+        """From one scored origin to the next."""
+        return 12 // len(self.scored_months)
 
     @property
     def later_sample(self) -> str:

@@ -21,9 +21,10 @@ def variant(
     if chronology not in (None, varied.events.chronology):
         suffix = re.sub(r"[^a-z0-9]+", "-", str(chronology).lower())
         varied = vary(varied, suffix, {"events": {"chronology": chronology, "options": {}}})
-    if horizon not in (None, varied.protocol.horizon_years):
+    if horizon is not None and 12 * horizon != varied.protocol.window_months:
         suffix = f"{horizon}y" if horizon else "same-year"
-        varied = vary(varied, suffix, {"protocol": {"horizon_years": horizon}})
+        window = {"horizon_years": horizon, "horizon_months": None}
+        varied = vary(varied, suffix, {"protocol": window})
     if real_time and not varied.protocol.real_time:
         varied = vary(varied, "real-time", {"protocol": {"real_time": True}})
     if race:

@@ -11,5 +11,14 @@ BEATS, LOSES, TIES, TOO_FEW = "beats", "loses", "ties", "too few events"
 ALL = "all"
 
 
+def span(months: int) -> str:
+    count, word = (months, "month") if months % 12 else (months // 12, "year")
+    return f"{count} {word}{'s' * (count != 1)}"
+
+
+def period_name(months: int) -> str:
+    return {12: "year", 3: "quarter", 1: "month"}.get(months, "period")
+
+
 def month_sample(month: int) -> str:
     return f"{calendar.month_name[month]} origins"
