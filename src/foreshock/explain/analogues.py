@@ -1,0 +1,82 @@
+"""The past cases that look most like a forecast, and what followed them."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from foreshock.crises.outcomes import labels_at
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.drivers import checked_origin, shown_contributions
+from foreshock.explain.stored import SHOWN, Stored, spread
+from foreshock.models.arrays import Array
+from foreshock.studies.vocabulary import HEADLINE
+
+ANALOGUES = 5
+UNRELATED = 1 / 3
+"""The mean distance between two random ranks, which is what a gap on either side counts as."""
+
+
+def analogues(
+    workspace: Workspace,
+    study: str,
+    *,
+    unit: str | None = None,
+    origin: date | None = None,
+    model: str = HEADLINE,
+) -> pl.DataFrame:
+    """For each unit the five nearest cases, each of another unit, whose outcome was then known.
+
+    Predictors are compared as ranks among the past cases, weighted by their mean absolute
+    contribution at the origin. `similarity` is 1 for the same ranks and about 0 for a random case.
+    """
+    stored = Stored(workspace, study, model)
+    day = checked_origin(stored, origin)
+    rows = stored.forecasts().filter(SHOWN, origin=day).sort("unit").collect()
+    rows = rows if unit is None else rows.filter(unit=stored.find(unit))
+    past = stored.scan("training_rows").sort("unit", "origin").collect()
+    past = past.with_columns(outcome=labels_at(past, day)).drop_nulls("outcome")
+    weights = (
+        shown_contributions(stored, "predictor")
+        .filter(origin=day)
+        .join(stored.scan("training_inputs"), on="indicator", how="semi")
+        .group_by("indicator")
+        .agg(weight=pl.col("contribution").abs().sum())
+        .sort("indicator")
+        .collect()
+    )
+    then = spread(stored.scan("training_inputs"), past, weights["indicator"])
+    now = spread(stored.scan("inputs"), rows, weights["indicator"])
+    then, now = _ranks(then, then), _ranks(now, then)
+    shares = (weights["weight"] / weights["weight"].sum()).to_numpy()
+    owner = past["unit"].rle_id().to_numpy()
+    starts = np.flatnonzero(np.diff(owner.astype(int), prepend=-1))
+    ends, names = np.append(starts[1:], past.height), past["unit"].gather(starts).to_numpy()
+
+    found: list[tuple[int, int, float]] = []
+    for row, own in enumerate(rows["unit"] if len(shares) else ()):
+        gaps = np.abs(then - now[row])
+        distance = np.where(np.isnan(gaps), UNRELATED, gaps) @ shares
+        order = np.argsort(np.minimum.reduceat(distance, starts), kind="stable")
+        for other in order[names[order] != own][:ANALOGUES]:
+            best = starts[other] + distance[starts[other] : ends[other]].argmin()
+            found.append((row, best, 1 - distance[best] / UNRELATED))
+    pairs = pl.DataFrame(found, {"row": int, "past": int, "similarity": float}, orient="row")
+    cases = past[pairs["past"]].select(
+        "outcome",
+        analogue="unit",
+        analogue_name="name",
+        analogue_origin="origin",
+        crisis_year=pl.when(pl.col("outcome") == 1).then("episode"),
+    )
+    return rows.select("unit", "origin")[pairs["row"]].hstack(cases).hstack([pairs["similarity"]])
+
+
+def _ranks(values: Array, among: Array) -> Array:
+    """From 0 to 1 in each column; NaN for a gap."""
+    ranks = np.full(values.shape, np.nan)
+    for index, (column, others) in enumerate(zip(values.T, among.T, strict=True)):
+        if len(ordered := np.sort(others[~np.isnan(others)])):
+            middle = (ordered.searchsorted(column) + ordered.searchsorted(column, "right")) / 2
+            ranks[:, index] = np.where(np.isnan(column), np.nan, middle / len(ordered))
+    return ranks

@@ -1,0 +1,129 @@
+"""What changed: the move since an earlier forecast, split by cause."""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from foreshock.errors import InputError, MissingDataError
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.moves import STILL, differs, share_move
+from foreshock.explain.stored import SHOWN, Stored, spread
+from foreshock.indicators.catalogue import formulas_of
+from foreshock.indicators.formula import Needs, parse
+from foreshock.models.arrays import Array
+from foreshock.studies.vocabulary import HEADLINE
+
+CAUSES = NEW_DATA, REVISION, TIME, REFITTING = "new data", "revision", "time", "refitting"
+ROUNDING = 1e-14
+
+
+class Earlier(NamedTuple):
+    """The forecasts of one origin, and what they saw, as in the tables of the same names."""
+
+    forecasts: pl.DataFrame
+    """At least unit, origin, status, probability and withheld."""
+    inputs: pl.DataFrame
+    """At least unit, origin, indicator, value and period."""
+
+
+def earlier_forecast(
+    workspace: Workspace, study: str, since: date | None = None, *, model: str = HEADLINE
+) -> Earlier:
+    """The latest forecast up to `since`: what an earlier run published, or else the backtest's.
+
+    With no date, what the last different run published; failing that, the origin before this one.
+    """
+    stored = Stored(workspace, study, model)
+    origin, edition = pl.col("origin"), pl.col("edition")
+    in_time = origin <= min(since or stored.origin, stored.origin)
+    published = stored.scan("published_forecasts").filter(edition < edition.max())
+    published = published.filter(in_time, model=model).collect()
+    tested = stored.explained().filter(in_time, origin < stored.origin)
+    last_tested = tested.select(origin.max()).collect().item()
+    if since is not None:
+        published = published.filter(origin == origin.max(), origin >= (last_tested or date.min))
+    if published.height:
+        number = published["edition"].max()
+        inputs = stored.scan("published_inputs").filter(edition=number)
+        return Earlier(published.filter(edition=number), inputs.collect())
+    if last_tested is None:
+        first = stored.explained().select(origin.min()).collect().item()
+        raise MissingDataError(
+            f"{study} has no earlier forecast with inputs: the first is of {first}."
+        )
+    inputs = stored.scan("inputs").filter(origin=last_tested)
+    return Earlier(tested.filter(origin=last_tested).collect(), inputs.collect())
+
+
+def what_changed(
+    workspace: Workspace,
+    study: str,
+    since: date | Earlier | None = None,
+    *,
+    unit: str | None = None,
+    model: str = HEADLINE,
+) -> pl.DataFrame:
+    """A row for each unit, `cause` and indicator. A unit's `effect`s sum to `after - before`.
+
+    Refitting is what today's model makes of the earlier inputs, less the earlier figure; every unit
+    with a figure on both dates has that row. The rest is today's model on inputs that moved.
+    """
+    stored = Stored(workspace, study, model)
+    if not isinstance(since, Earlier):
+        since = earlier_forecast(workspace, study, since, model=model)
+    if since.forecasts["unit"].is_duplicated().any():
+        raise InputError("Give the earlier forecasts of one origin and one model.")
+    now = stored.live.filter(SHOWN).join(since.forecasts.filter(SHOWN), on="unit", how="semi")
+    now = (now if unit is None else now.filter(unit=stored.find(unit))).sort("unit")
+    then = since.forecasts.join(now, on="unit", how="semi").sort("unit")
+    before, after = stored.matrix(then, since.inputs.lazy()), stored.matrix(now)
+
+    cause = _causes(stored, since.inputs.lazy(), then, now)
+    drivers = stored.predictors.select(indicator="transform_of", name="group_name")
+    drivers = drivers.vstack(pl.DataFrame({"indicator": ["status"], "name": ["Crisis status"]}))
+    _, first, driver = np.unique(drivers["indicator"].to_numpy(), True, True)
+    matters = differs(before, after) & np.append(stored.used, True)
+    groups = np.where(matters, first[driver] * len(CAUSES) + cause, STILL)
+    row, group, effect = share_move(stored.predict, before, after, groups)
+
+    head = now.select("unit", "origin", after="probability")
+    head = head.hstack(then.select(since="origin", before="probability"))
+    moved = head[row].with_columns(cause=pl.Series(CAUSES).gather(group % len(CAUSES)))
+    moved = moved.hstack(drivers[group // len(CAUSES)]).with_columns(effect=effect)
+    refitting = stored.predict(before) - then["probability"].to_numpy()
+    refitted = head.with_columns(
+        cause=pl.lit(REFITTING),
+        name=pl.lit("The model and its calibration"),
+        effect=np.where(np.abs(refitting) < ROUNDING, 0.0, refitting),
+    )
+    return (
+        pl.concat([moved.filter(pl.col("effect") != 0), refitted], how="diagonal")
+        .select(
+            "unit", "since", "origin", "before", "after", "cause", "indicator", "name", "effect"
+        )
+        .sort("unit", pl.col("effect").abs(), "indicator", descending=[False, True, False])
+    )
+
+
+def _causes(stored: Stored, earlier: pl.LazyFrame, then: pl.DataFrame, now: pl.DataFrame) -> Array:
+    """For each cell of the matrix, the place in `CAUSES` of the reason why it would differ."""
+    old, new = (
+        spread(
+            inputs.with_columns(value=pl.col("period").cast(pl.Float64).fill_null(0.0)),
+            rows,
+            stored.predictors["indicator"],
+            absent=-np.inf,
+        )
+        for inputs, rows in ((earlier, then), (stored.scan("inputs"), now))
+    )
+    # A reading that is older than before, or gone, has been dropped as stale.
+    cause = np.select([new > old, new == old], [0, 1], CAUSES.index(TIME))
+    formulas = formulas_of(stored.study)
+    clock = [
+        family != "contagion" and not Needs(formulas).add(parse(formula)).series
+        for formula, family in stored.predictors.select("formula", "family").iter_rows()
+    ]
+    cause[(cause == CAUSES.index(NEW_DATA)) & clock] = CAUSES.index(TIME)
+    return np.column_stack([cause, np.full(now.height, CAUSES.index(TIME))])

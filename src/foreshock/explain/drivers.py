@@ -1,0 +1,206 @@
+"""What lies behind stored forecasts. A forecast whose figure is withheld has no rows here."""
+
+from datetime import date
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from foreshock.errors import InputError, did_you_mean
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.interactions import interactions
+from foreshock.explain.stored import KEY, SHOWN, Stored
+from foreshock.studies.vocabulary import BASE, HEADLINE
+
+LEVELS = {
+    "predictor": ("indicator", "name"),
+    "indicator": ("transform_of", "group_name"),
+    "family": ("family", "family"),
+}
+"""What `by` may be: the columns of `Stored.predictors` that give a driver's id and its name."""
+INTERACTING = 4
+BACKGROUND_ROWS = 16
+
+
+def drivers(
+    workspace: Workspace,
+    study: str,
+    *,
+    unit: str | None = None,
+    origin: date | None = None,
+    model: str = HEADLINE,
+    by: str = "predictor",
+) -> pl.DataFrame:
+    """A row for each unit and driver, largest first; the current origin by default.
+
+    A unit's `contribution`s and its `base` sum to its `probability`. `from_missing` is the part of
+    a contribution that comes from missing values. The columns from `predictor` on describe the
+    driver's largest predictor; percentiles are among the units forecast at that origin.
+    """
+    stored = Stored(workspace, study, model)
+    day = checked_origin(stored, origin)
+    made = stored.forecasts().filter(origin=day)
+    value = pl.col("value")
+    place = 100 * (value.rank() - 0.5) / value.count()
+    seen = (
+        stored.scan("inputs")
+        .filter(origin=day)
+        .join(made.select("unit", "region"), on="unit")
+        .with_columns(
+            percentile=place.over("indicator"),
+            region_percentile=pl.when(pl.col("region").is_not_null()).then(
+                place.over("indicator", "region")
+            ),
+        )
+        .rename({"indicator": "predictor"})
+    )
+    base = stored.scan("contributions").filter(origin=day, model=model, indicator=BASE)
+    parts = shown_contributions(stored, by).filter(origin=day)
+    if unit is not None:
+        parts = parts.filter(unit=stored.find(unit))
+    size = pl.col("contribution").abs()
+    details = ("predictor", "predictor_name", "value", "unit_of_measure", "period", "source")
+    return (
+        parts.join(seen, on=[*KEY, "predictor"], how="left")
+        .sort(size, "predictor", descending=[True, False])
+        .group_by(*KEY, "indicator", "name")
+        .agg(
+            pl.sum("contribution"),
+            pl.col("contribution").filter(value.is_null()).sum().alias("from_missing"),
+            pl.when(pl.col("error").count() > 0).then((pl.col("error") ** 2).sum().sqrt()),
+            pl.first("family", *details, "percentile", "region_percentile", "probability"),
+        )
+        .with_columns(missing=value.is_null(), model=pl.lit(model))
+        .join(base.select("unit", base="value"), on="unit")
+        .sort("unit", size, "indicator", descending=[False, True, False])
+        .collect()
+    )
+
+
+def importance(
+    workspace: Workspace,
+    study: str,
+    *,
+    model: str = HEADLINE,
+    by: str = "indicator",
+    over_time: bool = False,
+) -> pl.DataFrame:
+    """Each driver's `mean_absolute` contribution and its `share`; `over_time`, for each origin."""
+    stored = Stored(workspace, study, model)
+    within = pl.col("origin") if over_time else pl.lit(0).alias("origin")
+    size = pl.col("mean_absolute")
+    # A contribution of zero has no row, so divide by the number of forecasts.
+    table = (
+        shown_contributions(stored, by)
+        .group_by(*KEY, "indicator", "name")
+        .agg(pl.sum("contribution"))
+        .with_columns(
+            forecasts=pl.struct(KEY).n_unique().over("origin" if over_time else pl.lit(0))
+        )
+        .group_by(within, "indicator", "name")
+        .agg(mean_absolute=pl.col("contribution").abs().sum() / pl.first("forecasts"))
+        .with_columns(share=size / size.sum().over("origin"))
+        .sort("origin", size, "indicator", descending=[False, True, False])
+        .collect()
+    )
+    return table if over_time else table.drop("origin")
+
+
+def dependence(
+    workspace: Workspace, study: str, predictors: list[str], *, model: str = HEADLINE
+) -> pl.DataFrame:
+    """For a scatter plot: `value` (null if missing) and `contribution` in every forecast."""
+    stored = Stored(workspace, study, model)
+    known = stored.predictors["indicator"]
+    for name in predictors:
+        if name not in known:
+            raise InputError(f"{study} has no predictor `{name}`.{did_you_mean(name, known)}")
+    parts = stored.scan("contributions").filter(model=model)
+    on = [*KEY, "indicator"]
+    return (
+        stored.explained("contributions")
+        .filter(SHOWN)
+        .select(*KEY, "outcome")
+        .join(known.filter(known.is_in(predictors)).to_frame().lazy(), how="cross")
+        .join(stored.scan("inputs").select(*on, "value"), on=on, how="left")
+        .join(parts.select(*on, contribution="value"), on=on, how="left")
+        .with_columns(pl.col("contribution").fill_null(0.0))
+        .sort("indicator", *KEY)
+        .collect()
+    )
+
+
+def top_interactions(
+    workspace: Workspace, study: str, *, unit: str | None = None, model: str = HEADLINE
+) -> pl.DataFrame:
+    """What each pair of the largest current drivers adds beyond the sum of its two parts.
+
+    The drivers are the unit's own, or else the largest over all units. An absent driver takes its
+    values in units spread evenly over the ranking.
+    """
+    stored = Stored(workspace, study, model)
+    everyone = stored.live.filter(SHOWN).sort("probability", "unit")
+    rows = everyone if unit is None else everyone.filter(unit=stored.find(unit))
+    largest = (
+        shown_contributions(stored, "predictor")
+        .join(rows.lazy(), on=KEY, how="semi")
+        .group_by("indicator", "name")
+        .agg(size=pl.col("contribution").abs().sum())
+        .sort("size", "indicator", descending=[True, False])
+        .head(INTERACTING)
+        .collect()
+    )
+    pairs = list(combinations(range(largest.height), 2))
+    first, second = np.array(pairs, dtype=int).reshape(-1, 2).T
+    effects = np.empty(0)
+    if pairs:
+        columns = [stored.predictors["indicator"].to_list().index(n) for n in largest["indicator"]]
+        spaced = np.linspace(0, everyone.height - 1, BACKGROUND_ROWS).round().astype(int)
+        background = stored.matrix(everyone[spaced])
+        halves = interactions(stored.predict, stored.matrix(rows), columns, background)
+        effects = 2 * halves[:, first, second].ravel()
+    named = largest[first].select(first="indicator", first_name="name")
+    named = named.hstack(largest[second].select(second="indicator", second_name="name"))
+    return (
+        rows.select(KEY)
+        .join(named, how="cross", maintain_order="left_right")
+        .with_columns(interaction=effects)
+        .sort("unit", pl.col("interaction").abs(), descending=[False, True])
+    )
+
+
+def shown_contributions(stored: Stored, by: str) -> pl.LazyFrame:
+    """Each `predictor`'s contribution, with the `indicator` and `name` that it rolls up to."""
+    if by not in LEVELS:
+        raise InputError(f"Drivers can be grouped by {', '.join(LEVELS)}; not by `{by}`.")
+    key, name = LEVELS[by]
+    described = stored.predictors.lazy().select(
+        "family",
+        "unit_of_measure",
+        predictor="indicator",
+        predictor_name="name",
+        indicator=key,
+        name=name,
+    )
+    shown = stored.scan("forecasts").filter(SHOWN, model=stored.model).select(*KEY, "probability")
+    return (
+        stored.scan("contributions")
+        .filter(model=stored.model)
+        .select(*KEY, "error", predictor="indicator", contribution="value")
+        .join(shown, on=KEY)
+        .join(described, on="predictor")
+    )
+
+
+def checked_origin(stored: Stored, origin: date | None) -> date:
+    """The origin, if its forecasts have contributions."""
+    if origin is None:
+        return stored.origin
+    origins = stored.scan("contributions").select(pl.col("origin").unique().sort()).collect()
+    days = origins["origin"].to_list()
+    if origin not in days:
+        raise InputError(
+            f"No forecast of {origin} is explained. Origins start at {days[0]}, "
+            f"and the latest are {', '.join(map(str, days[-3:]))}."
+        )
+    return origin

@@ -1,0 +1,119 @@
+"""One study's stored results, in the shapes that explanations need."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from foreshock import countries
+from foreshock.errors import InputError, did_you_mean
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.catalogue import catalogue
+from foreshock.models.arrays import Array
+from foreshock.models.headline import Forecaster
+from foreshock.models.storage import from_table
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import HEADLINE, RECOVERING
+from foreshock.tables import INDICATORS
+
+KEY = ("unit", "origin")
+SHOWN = pl.col("probability").is_not_null() & pl.col("withheld").is_null()
+"""A forecast whose figure may be published, and so may be explained."""
+
+
+class Stored:
+    def __init__(self, workspace: Workspace, study: str, model: str = HEADLINE) -> None:
+        self.workspace, self.owner, self.model = workspace, f"study/{study}", model
+        self.origin, definition = (
+            self.scan("studies").select("origin", "definition").collect().row(0)
+        )
+        self.study = Study.model_validate_json(definition)
+        if model not in (models := [HEADLINE, *self.study.models]):
+            raise InputError(f"{study} has no model `{model}`. It has: {', '.join(models)}.")
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        return self.workspace.scan(table, self.owner).drop("study")
+
+    def forecasts(self) -> pl.LazyFrame:
+        """The model's forecasts at every origin, whether or not they may be shown."""
+        made = pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
+        return made.filter(model=self.model)
+
+    def explained(self, table: str = "inputs") -> pl.LazyFrame:
+        """The forecasts of the origins that have rows in `inputs` or in `contributions`."""
+        origins = self.scan(table).select(pl.col("origin").unique())
+        return self.forecasts().join(origins, on="origin", how="semi")
+
+    @cached_property
+    def live(self) -> pl.DataFrame:
+        return self.forecasts().filter(origin=self.origin).sort("unit").collect()
+
+    @cached_property
+    def predictors(self) -> pl.DataFrame:
+        """In the order of the models' columns; `group_name` is the name of `transform_of`."""
+        table = self.scan("predictors").collect()
+        series = self.workspace.read("indicators", empty=INDICATORS)
+        names = {key: each.name for key, each in catalogue().items()}
+        for described in (series, table):
+            names |= dict(described.select("indicator", "name").iter_rows())
+        return table.with_columns(group_name=pl.col("transform_of").replace(names))
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        """As fitted for the current forecast."""
+        forecaster = from_table(self.scan("models").collect())
+        if absent := set(forecaster.combinations[self.model].members) - set(forecaster.members):
+            raise InputError(
+                f"`{min(absent)}` is named by import path, so it is not stored and `{self.model}` "
+                "cannot be run on other inputs. Leave it out of headline.members, or use a "
+                "built-in kind."
+            )
+        return forecaster
+
+    @cached_property
+    def used(self) -> Array:
+        """For each column, whether it reaches the model's probability."""
+        used = np.zeros(self.predictors.height, dtype=bool)
+        combination = self.forecaster.combinations[self.model]
+        for name, weight in zip(combination.members, combination.weights, strict=True):
+            member = self.forecaster.members[name]
+            used[np.array(member.columns)[member.model.preparation.columns]] |= weight != 0
+        return used
+
+    def matrix(self, rows: pl.DataFrame, inputs: pl.LazyFrame | None = None) -> Array:
+        """What the forecasts of `rows` saw, with a last column that is 1 for a recovering unit."""
+        cells = self.scan("inputs") if inputs is None else inputs
+        values = spread(cells, rows, self.predictors["indicator"])
+        return np.column_stack([values, (rows["status"] == RECOVERING).to_numpy()])
+
+    def predict(self, matrix: Array) -> Array:
+        return self.forecaster.probability(self.model, matrix[:, :-1], matrix[:, -1])
+
+    def find(self, text: str) -> str:
+        """The unit that a code or a name stands for."""
+        units = self.scan("study_units").select("unit", "name").collect()
+        codes = set(units["unit"])
+        named = units.filter(pl.col("name").str.to_lowercase() == text.strip().lower())["unit"]
+        if text not in codes and len(named) > 1:
+            raise InputError(f"Several units are called `{text}`. Give one of: {', '.join(named)}.")
+        for unit in (text, *named, text.upper(), countries.resolve(text)):
+            if unit in codes:
+                return str(unit)
+        hint = did_you_mean(text, [*units["name"], *self.live["region"].drop_nulls().unique()])
+        raise InputError(f"The study {self.study.name} has no unit `{text}`.{hint}")
+
+
+def spread(
+    cells: pl.LazyFrame, rows: pl.DataFrame, columns: pl.Series, absent: float = np.nan
+) -> Array:
+    """A long table of unit, origin, indicator and value as `rows` by `columns`."""
+    placed = (
+        cells.filter(pl.col("origin").is_in(rows["origin"].unique().implode()))
+        .join(rows.lazy().select(KEY).with_row_index("row"), on=KEY)
+        .join(columns.to_frame("indicator").lazy().with_row_index("column"), on="indicator")
+        .select("row", "column", "value")
+        .collect()
+    )
+    values = np.full((rows.height, len(columns)), absent)
+    values[placed["row"].to_numpy(), placed["column"].to_numpy()] = placed["value"].to_numpy()
+    return values
