@@ -13,6 +13,7 @@ from foreshock.backtest.tables import refit_summary, result_tables
 from foreshock.errors import MissingDataError
 from foreshock.estate.workspace import Workspace
 from foreshock.explain.contributions import contributions
+from foreshock.explain.records import records
 from foreshock.indicators.inputs import Inputs, gather
 from foreshock.indicators.panel import Panel, build_panel
 from foreshock.models.storage import to_table
@@ -55,6 +56,7 @@ def run_study(
         "models": to_table(refit.forecaster),
         "study_events": inputs.chronology.events.filter(pl.col("available") <= live),
     }
+    tables |= records(workspace, study.name, inputs, panel, refit.fold.train, tables)
     tables["studies"] = _description(study, inputs, panel, tables["forecasts"], notes)
     progress(study.title, 1, 1)
     name = pl.lit(study.name).alias("study")
