@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -54,7 +55,7 @@ def run(
     progress: Progress = silent,
 ) -> Results:
     """Run studies, named or given as files, on what had been published by `as_of`."""
-    chosen = [studies] if isinstance(studies, StudyLike) else studies
+    chosen = [studies] if isinstance(studies, Study | str | PathLike) else studies
     loaded = [load_study(study) for study in chosen]
     live, place = _live_origin(as_of), Workspace.of(workspace)
     needed = {study.name: sources_needed(study) for study in loaded}

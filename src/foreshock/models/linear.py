@@ -17,6 +17,9 @@ class SignedLinear(CoreClassifier):
     `C` and `l1_ratio` mean what they do in `LogisticRegression`. `signs` holds +1, -1 or 0 (free)
     for each column. Rows labelled `POST_CRISIS` make the logit multinomial; the probability is
     still that of pre-crisis against calm.
+
+    With `prior`, the ridge pulls the slopes towards an equally weighted index of the signed
+    columns, worth that many log-odds for each of its standard deviations, instead of towards zero.
     """
 
     def __init__(
@@ -25,11 +28,13 @@ class SignedLinear(CoreClassifier):
         l1_ratio: float = 0.0,
         probit: bool = False,
         signs: Array | None = None,
+        prior: float = 0.0,
     ) -> None:
         self.C = C
         self.l1_ratio = l1_ratio
         self.probit = probit
         self.signs = signs
+        self.prior = prior
 
     def _learn(self, X: Array, y: Array, weight: Array) -> Linear:
         if not (self.C > 0 and 0 <= self.l1_ratio <= 1):
@@ -38,19 +43,29 @@ class SignedLinear(CoreClassifier):
         spread[spread == 0] = 1.0
         # The search runs on standard scores, where it converges; the penalty is rescaled to match.
         penalty = 1 / (self.C * weight.sum())
+        Z = (X - mean) / spread
         intercept, slopes = self._minimise(
-            (X - mean) / spread,
+            Z,
             y,
             weight / weight.sum(),
             lasso=penalty * self.l1_ratio / spread,
             ridge=penalty * (1 - self.l1_ratio) / spread**2,
+            target=self._target(Z),
         )
         self.coef_ = slopes / spread
         self.feature_importances_ = np.abs(slopes)
         return Linear(intercept, self.coef_, mean, self.probit)
 
+    def _target(self, Z: Array) -> Array:
+        if not self.prior:
+            return np.zeros(Z.shape[1])
+        if self.signs is None:
+            raise ValueError("`prior` needs `signed = true`")
+        signs = np.asarray(self.signs, dtype=float)
+        return self.prior * signs / ((Z @ signs).std() or 1.0)
+
     def _minimise(
-        self, Z: Array, y: Array, weight: Array, lasso: Array, ridge: Array
+        self, Z: Array, y: Array, weight: Array, lasso: Array, ridge: Array, target: Array
     ) -> tuple[float, Array]:
         """Each slope is a rise less a fall, both non-negative: then the lasso is smooth, and a
         sign is only a bound."""
@@ -66,8 +81,9 @@ class SignedLinear(CoreClassifier):
             slopes = rise - fall
             loss, pull = loss_of(intercept + slopes @ Z.T, member)
             pull *= weight
-            gradient = pull @ Z + ridge * slopes
-            total = loss @ weight + (lasso * (rise + fall) + ridge * slopes**2 / 2).sum()
+            away = slopes - target
+            gradient = pull @ Z + ridge * away
+            total = loss @ weight + (lasso * (rise + fall) + ridge * away**2 / 2).sum()
             steps = [pull.sum(axis=1, keepdims=True), lasso + gradient, lasso - gradient]
             return total, np.hstack(steps).ravel()
 
