@@ -193,7 +193,7 @@ def _indicators(tables: Tables) -> list[str]:
 
 def _held_row(workspace: Workspace, source: Source) -> Row:
     held = workspace.read("sources", _owner(source), empty=SOURCES).to_dicts()
-    blank = _row(source, Dataset({}, ""), None) | {"by_hand": [], "read_by": None}
+    blank: Row = _row(source, Dataset({}, ""), None) | {"by_hand": [], "read_by": None}
     return blank | (held[0] if held else {"vintage": None})
 
 

@@ -26,7 +26,7 @@ def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise InputError("Give one query that only reads, such as SELECT or DESCRIBE.")
-            return connection.sql(query).pl()
+            return _to_frame(connection.sql(query))
         except duckdb.PermissionException as error:
             raise InputError("A query can read only the workspace's tables.") from error
         except duckdb.CatalogException as error:
@@ -34,6 +34,19 @@ def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
             raise InputError(f"{first} The tables are {', '.join(names)}.") from error
         except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise InputError(str(error)) from error
+
+
+def _to_frame(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    # Polars has no type for a calendar interval, so it comes as text.
+    if "INTERVAL" not in map(str, result.types):
+        return result.pl()
+    columns = (
+        duckdb.SQLExpression(f"#{number}::{'VARCHAR' if kind == 'INTERVAL' else kind}").alias(name)
+        for number, (name, kind) in enumerate(
+            zip(result.columns, map(str, result.types), strict=True), 1
+        )
+    )
+    return result.select(*columns).pl()
 
 
 def _create_views(connection: duckdb.DuckDBPyConnection, workspace: Workspace) -> list[str]:

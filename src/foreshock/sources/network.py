@@ -1,6 +1,7 @@
 """One HTTP request to a provider, and what a refresh has learnt about each provider's host."""
 
 import os
+import re
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from foreshock.errors import InputError, NotPublishedError, SourceError, Unreach
 MAX_DOWNLOAD_BYTES = 1_000_000_000
 CONNECT_SECONDS = 7.0
 SILENCE_SECONDS = 150.0  # the World Bank's API can think for more than 90 s
+
+_MIRROR = r"https?://([^/@\s]+@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\S*)?"
 
 
 class PassingError(SourceError):
@@ -45,9 +48,9 @@ class Network:
         self._hosts: dict[str, Host] = {}
         self._opening = threading.Lock()
         self._mirror = os.environ.get("FORESHOCK_MIRROR", "").strip().rstrip("/")
-        if self._mirror and not self._mirror.startswith(("http://", "https://")):
+        if self._mirror and not re.fullmatch(_MIRROR, self._mirror):
             raise InputError(
-                f"FORESHOCK_MIRROR is {self._mirror!r}; it must start with http:// or https://."
+                f"FORESHOCK_MIRROR is {self._mirror!r}; it should look like http://HOST:PORT."
             )
 
     def host(self, url: str) -> Host:

@@ -126,6 +126,9 @@ def columns_to_rows(wide: pl.DataFrame, code: str) -> pl.DataFrame:
 def _number(rows: pl.DataFrame) -> pl.Expr:
     value = pl.col("value")
     if rows.schema["value"] == pl.String:
+        commas = rows["value"].filter(rows["value"].str.contains(r"^\s*-?[\d.]+,[\d.,]+\s*$"))
+        if commas.len():
+            raise SourceError(f"The number {commas[0]} has a comma, as if saved by a spreadsheet.")
         value = value.str.strip_chars()
     return value.cast(pl.Float64, strict=False)
 

@@ -140,6 +140,8 @@ def read_archive_file(file: Path) -> Edition:
     )
     number = pl.col("value").str.replace_all('[,"]', "").cast(pl.Float64, strict=False)
     rows = years_to_rows(wide, ("unit", "code", "scale", "last_actual"))
+    if not rows["value"].str.contains(".", literal=True).any():
+        raise SourceError("Its numbers have no decimal points, as if saved with decimal commas.")
     # The files give only the month of their edition, so it counts from that month's end.
     published = pl.select(pl.date(int(footer[2]), _MONTHS[footer[1]], 1).dt.month_end()).item()
     return _edition(published, rows.with_columns(value=number * pl.col("scale")))

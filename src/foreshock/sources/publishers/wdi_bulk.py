@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from foreshock.countries import is_aggregate
 from foreshock.sources.download import Downloader
 from foreshock.sources.packed import read_member
 from foreshock.sources.publishers._files import by_hand, has_member
@@ -27,17 +28,19 @@ def _read(file: Path) -> Dataset:
     wide = wide.select(
         "unit", "code", "Indicator Name", pl.selectors.matches(r"^\d{4}$").cast(pl.Float64)
     )
-    wide = wide.filter(pl.any_horizontal(pl.selectors.float().is_not_null()))
+    aggregates = [unit for unit in wide["unit"].unique() if is_aggregate(unit)]
+    wide = wide.filter(
+        pl.any_horizontal(pl.selectors.float().is_not_null()), ~pl.col("unit").is_in(aggregates)
+    )
     names = dict(wide.select("code", "Indicator Name").unique().rows())
     series = {code: wdi_series(code, name) for code, name in sorted(names.items())}
     vintage = max(year for year in wide.columns if year.isdigit() and wide[year].count())
     codes = list(series)
-    batches, present, unmatched = [], set[str](), set[str]()
+    batches, unmatched = [], set[str]()
     for start in range(0, len(codes), SERIES_PER_BATCH):
         batch = wide.filter(pl.col("code").is_in(codes[start : start + SERIES_PER_BATCH]))
         part = to_dataset(SOURCE, years_to_rows(batch), series, lag_months=12, vintage=vintage)
         batches.append(part.tables["observations"].cast({pl.String: pl.Categorical}))
-        present.update(part.tables["indicators"]["indicator"])
         unmatched.update(part.unmatched)
     del wide
     compact = pl.concat(batches, rechunk=True)
@@ -45,8 +48,7 @@ def _read(file: Path) -> Dataset:
     observations = pl.DataFrame(
         [compact.drop_in_place(name).cast(kind) for name, kind in OBSERVATIONS.items()]
     )
-    indicators = describe(SOURCE, series).filter(pl.col("indicator").is_in(present))
-    tables = {"observations": observations, "indicators": indicators}
+    tables = {"observations": observations, "indicators": describe(SOURCE, series)}
     return Dataset(tables, vintage, tuple(sorted(unmatched)))
 
 

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+from provider_support import refuse_connections
+from support import shared
+from typer.testing import CliRunner
+
+from foreshock.cli import app
+from foreshock.estate.workspace import Workspace
+from foreshock.jobs.fetch import fetch
+from foreshock.sources import download
+
+
+def test_with_no_provider_in_reach_the_command_fails_and_names_the_mirror(tmp_path, monkeypatch):
+    refuse_connections(monkeypatch)
+    result = CliRunner().invoke(app, ["fetch", "--workspace", str(tmp_path)])
+    assert result.exit_code == 1
+    assert "FORESHOCK_MIRROR" in str(result.exception)
+    assert "wdi" in result.stdout and "jst" not in result.stdout
+
+
+def test_faults_change_no_table(standin, tmp_path, monkeypatch):
+    names = ["wgi", "bis-gap", "bis-dsr", "bis-property", "bis-policy", "gdd", "vix", "tpu"]
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setenv("FORESHOCK_MIRROR", standin)
+    fetch(names, tmp_path / "clean")
+    options = ["--port", "0", "--faults", "3", "--down", "web.pdx.edu"]
+    command = [sys.executable, shared("standin/serve"), *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            monkeypatch.setenv("FORESHOCK_MIRROR", server.stdout.readline().split()[-1])
+            report = fetch([*names, "chinn-ito"], tmp_path / "faulty")
+        finally:
+            server.terminate()
+    assert report["status"].to_list() == ["fresh"] * len(names) + ["missing"]
+    clean, faulty = (Workspace(tmp_path / name) for name in ("clean", "faulty"))
+    assert faulty.read("observations").equals(clean.read("observations"))

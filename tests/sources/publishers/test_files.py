@@ -1,0 +1,133 @@
+"""Publishers' own files, as people download them."""
+
+import gzip
+import zipfile
+
+import polars as pl
+import pytest
+from support import shared
+
+from foreshock.errors import InputError
+from foreshock.sources.registry import all_sources
+from foreshock.tables import FAMILIES
+
+SAMPLES = "annual/format_samples"
+FILES = [
+    (
+        f"{SAMPLES}/API_BN.CAB.XOKA.GD.ZS_DS2_en_csv_v2.zip",
+        "wdi.BN.CAB.XOKA.GD.ZS",
+        "THA",
+        "1996",
+        -8.03,
+    ),
+    (
+        f"{SAMPLES}/API_FS.AST.PRVT.GD.ZS_DS2_en_csv_v2_37872.csv.gz",
+        "wdi.FS.AST.PRVT.GD.ZS",
+        "ABW",
+        "1986",
+        39.464,
+    ),
+    (f"{SAMPLES}/wdi_databank_export.csv.gz", "wdi.FS.AST.PRVT.GD.ZS", "AFG", "2006", 4.843),
+    (f"{SAMPLES}/WEOApr2020all.xls.gz", "weo.NGDP_RPCH", "IDN", "1998", -13.127),
+    (f"{SAMPLES}/WEOApr2022alla.xls.gz", "weo.world.NGDP_RPCH", "WLD", "2020", -3.063),
+    ("bis/WS_CREDIT_GAP_csv_col.csv.gz", "bis-gap.gap", "ESP", "2007-06", 47.2598),
+    ("bis/WS_TC_csv_col.csv.gz", "bis-credit.households", "USA", "2007-12", 98.4),
+    ("bis/WS_SPP_csv_col.csv.gz", "bis-property.nominal", "HUN", "1990-03", 13.7611),
+    ("bis/WEBSTATS_DSR_DATAFLOW_csv_col.csv", "bis-dsr.private", "USA", "2007-12", 18.3),
+    ("bis/WS_CBPOL_csv_flat_monthly.csv.gz", "bis-policy.rate", "USA", "2023-08", 5.375),
+    ("annual/PFMH.xlsx", "pfmh.d", "GRC", "2011", 175.1),
+    ("annual/OGHIST.xlsx", "income-classes.class", "CHN", "2010", 3),
+    ("annual/Fiscal-space-data.xlsx", "fiscal-space.ggdy", "ALB", "2023", 60.019),
+    ("annual/EWN-dataset_12-2022.xlsx", "ewn.gdp", "ALB", "1977", 1845.47),
+    ("annual/kaopen_2022.xlsx", "chinn-ito.ka_open", "ROU", "2022", 0.8207),
+    (
+        "global/CMO-Historical-Data-Monthly.xlsx",
+        "commodities.crude_oil_brent",
+        "WLD",
+        "2008-07",
+        133.87,
+    ),
+    ("monthly/gem_2025/Total Reserves.xlsx", "gem.reserves", "THA", "1997-06", 32353),
+    ("monthly/gem_2018/Total Reserves.xlsx", "gem.reserves", "THA", "1998-01", 26724),
+    ("novel/data_gpr_export.xls", "gpr.GPR", "WLD", "2001-10", 512.5),
+    ("novel/tpu_web_latest.xlsx", "tpu.TPU", "WLD", "2025-03", 603.1),
+    ("novel/WUI_Data.xlsx", "wui.world", "WLD", "1990-03", 9411.204),
+]
+PUBLISHERS = [
+    source
+    for source in all_sources().values()
+    if source.read_file and ".publishers." in source.read_file.__module__
+]
+
+
+def readings(file):
+    return [dataset for source in PUBLISHERS if (dataset := source.read_file(file))]
+
+
+def zipped(file, members):
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file
+
+
+@pytest.mark.parametrize(("path", "indicator", "unit", "period", "value"), FILES)
+def test_one_source_reads_each_file(path, indicator, unit, period, value):
+    (dataset,) = readings(shared(f"data/{path}"))
+    when = pl.col("period").cast(pl.String).str.starts_with(period)
+    row = dataset.tables["observations"].filter(when, indicator=indicator, unit=unit)
+    assert row["value"].item() == pytest.approx(value, rel=1e-3)
+    assert dataset.unmatched == ()
+    assert set(dataset.tables["indicators"]["family"]) <= set(FAMILIES)
+
+
+def test_the_governance_workbook_gives_estimates_only():
+    (dataset,) = readings(shared("data/novel/wgidataset.xlsx"))
+    observations = dataset.tables["observations"]
+    assert observations["indicator"].n_unique() == 6
+    assert -3.5 < observations["value"].min() < observations["value"].max() < 3
+
+
+@pytest.mark.parametrize(
+    "path", ["annual/gfdd_extract_databank.csv.gz", "bis/WS_LONG_CPI_csv_col.csv.gz"]
+)
+def test_other_data_in_a_known_layout_is_not_claimed(path):
+    assert readings(shared(f"data/{path}")) == []
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"PK\x03\x04", b"\x1f\x8b\x08", b"country,year\nUSA,2020\n"]
+)
+def test_other_files_are_not_claimed(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    assert readings(tmp_path / "file") == []
+
+
+def test_a_cut_off_file_is_refused(tmp_path):
+    whole = gzip.decompress(shared(f"data/{SAMPLES}/WEOApr2020all.xls.gz").read_bytes())
+    (tmp_path / "weo.xls").write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(InputError, match="lacks the last line"):
+        readings(tmp_path / "weo.xls")
+
+
+def test_the_bulk_wdi(tmp_path, monkeypatch):
+    monkeypatch.setattr("foreshock.sources.publishers.wdi_bulk.SERIES_PER_BATCH", 1)
+    text = (
+        "\ufeffCountry Name,Country Code,Indicator Name,Indicator Code,2019,2020\r\n"
+        "Chad,TCD,Growth (%),NY.Z,1,\r\nWorld,WLD,Growth (%),NY.Z,2,2\r\n"
+        "Chad,TCD,Debt (US$),DT.A,,3\r\nChad,TCD,Empty,SE.E,,\r\nWorld,WLD,World only,SE.W,4,4\r\n"
+    )
+    (dataset,) = readings(zipped(tmp_path / "WDI_CSV.zip", {"WDICSV.csv": text}))
+    table = dataset.tables["observations"].cast({pl.Date: pl.String})
+    assert table.select("indicator", "unit", "value", "available").rows() == [
+        ("wdi-bulk.DT.A", "TCD", 3, "2021-12-31"),
+        ("wdi-bulk.NY.Z", "TCD", 1, "2020-07-31"),
+    ]
+    assert dataset.tables["indicators"]["unit_of_measure"].to_list() == ["US$", "%"]
+
+
+def test_nd_gain_pads_its_numbers(tmp_path):
+    codes = ("gain", "readiness", "vulnerability")
+    members = {f"resources/{c}/{c}.csv": "ISO3,Name,1995\nTCD,Chad, 0.5 \n" for c in codes}
+    (dataset,) = readings(zipped(tmp_path / "nd.zip", members))
+    assert dataset.tables["observations"]["value"].to_list() == [0.5] * 3
