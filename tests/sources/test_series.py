@@ -41,7 +41,7 @@ def test_rows_become_sorted_observations_with_their_publication_dates():
 def test_nothing_commas_and_contradictions_are_refused():
     with pytest.raises(SourceError, match="no observations"):
         convert(("US", "a", "2020M01", ".."))
-    with pytest.raises(SourceError, match="1,5 has a comma"):
+    with pytest.raises(SourceError, match="'1,5' is not a plain number"):
         convert(("US", "a", "2020M01", "1"), ("US", "a", "2020M02", "1,5"))
     with pytest.raises(SourceError, match="two values of a for USA"):
         convert(("US", "a", "2020M01", "1"), ("USA", "a", "2020M01", "2"))

@@ -145,7 +145,9 @@ class Downloader:
             raise
         except PassingError as error:
             if error.whole_host:
-                self._network.host(slot.url).failure = SourceError(str(error))
+                self._network.host(slot.url).failure = SourceError(
+                    f"Not asked, because its host keeps failing: {error}"
+                )
             raise
         finally:
             incoming.unlink(missing_ok=True)

@@ -35,13 +35,12 @@ def to_dataset(
 ) -> Dataset:
     """The tables for rows of `unit` (any name or code), `code`, `period` and `value`.
 
-    A period is its last day, or text such as 2020, 2020-Q1, 2020M01 or 2020-01-31. Values that
-    are not numbers, codes not in `series` and periods not yet over are left out. Rows that leave
+    A period is its last day, or text such as 2020, 2020-Q1, 2020M01 or 2020-01-31. Missing
+    values, codes not in `series` and periods not yet over are left out. Rows that leave
     nothing, or that contradict each other, are an error. The vintage defaults to the last month.
     """
-    rows = rows.select("unit", "code", "period", value=_number(rows)).filter(
-        pl.col("value").is_finite() & pl.col("code").is_in(list(series))
-    )
+    rows = rows.select("unit", "code", "period", "value").filter(pl.col("code").is_in(list(series)))
+    rows = rows.with_columns(_numbers(rows["value"])).filter(pl.col("value").is_finite())
     world = {WORLD: WORLD} if rows["unit"].cast(pl.String).eq(WORLD).all() else {}
     rows, unmatched = countries.with_units(rows, "unit", {**world, **(usage or {})})
     rows = rows.with_columns(period=_last_days(rows["period"])).filter(pl.col("period") <= today())
@@ -123,14 +122,15 @@ def columns_to_rows(wide: pl.DataFrame, code: str) -> pl.DataFrame:
     return numbers.unpivot(index="period", variable_name="unit").with_columns(code=pl.lit(code))
 
 
-def _number(rows: pl.DataFrame) -> pl.Expr:
-    value = pl.col("value")
-    if rows.schema["value"] == pl.String:
-        commas = rows["value"].filter(rows["value"].str.contains(r"^\s*-?[\d.]+,[\d.,]+\s*$"))
-        if commas.len():
-            raise SourceError(f"The number {commas[0]} has a comma, as if saved by a spreadsheet.")
-        value = value.str.strip_chars()
-    return value.cast(pl.Float64, strict=False)
+def _numbers(values: pl.Series) -> pl.Series:
+    """Marks such as ".." are missing values; text with a digit in it is a number gone wrong."""
+    if values.dtype != pl.String:
+        return values.cast(pl.Float64)
+    numbers = values.str.strip_chars().cast(pl.Float64, strict=False)
+    others = values.filter(numbers.is_null())
+    if (garbled := others.filter(others.str.contains(r"\d"))).len():
+        raise SourceError(f"{garbled[0][:40]!r} is not a plain number.")
+    return numbers
 
 
 def _last_days(periods: pl.Series) -> pl.Series:

@@ -49,9 +49,9 @@ def by_hand(recognise: Callable[[Path], object], read: Reader) -> Reader:
         try:
             return read(file)
         except _UNREADABLE as error:
-            cause = str(error).partition("\n")[0]
+            cause = str(error).partition("\n")[0][:150].rstrip(".")
             raise InputError(
-                f"{file.name} has a publisher's layout but cannot be read: {cause} "
+                f"{file.name} has a publisher's layout but cannot be read: {cause}. "
                 "Download it again and add it unchanged."
             ) from error
 
