@@ -1,10 +1,5 @@
-"""The static site."""
+"""The static site: it opens from disk and loads nothing from the network."""
 
-from pathlib import Path
+from foreshock.publish.site.build import build_site
 
-from foreshock.estate.workspace import Workspace
-from foreshock.progress import Progress
-
-
-def build_site(workspace: Workspace, progress: Progress) -> Path:
-    return workspace.site / "index.html"
+__all__ = ["build_site"]

@@ -1,0 +1,44 @@
+"""Gathering the pages and writing them out."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from foreshock.estate.workspace import Workspace
+from foreshock.progress import Progress, silent
+from foreshock.publish.site.blocks import Page
+from foreshock.publish.site.contents import Contents
+from foreshock.publish.site.pages import model, overview, unit
+from foreshock.publish.site.render import HERE, render
+from foreshock.publish.site.swap import replacing
+
+PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
+    overview.pages,
+    unit.pages,
+    model.pages,
+)
+"""To add pages, add a function here. The menu follows this order."""
+VENDORED = ("chart.umd.min.js", "chart.LICENSE.txt", "world.LICENSE.txt")
+
+
+def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
+    """Replace the workspace's site with one of its current results. Gives the first page."""
+    with replacing(workspace.site) as folder:
+        # Opened anew: another run may have committed while this one waited for its turn.
+        contents = Contents(Workspace(workspace.root))
+        pages: list[Page] = []
+        for done, make in enumerate(PAGES):
+            progress("Site", done, len(PAGES) + 1)
+            pages += make(contents)
+        menu = {page.menu: page.path for page in pages if page.menu and page.leads_menu}
+        for page in pages:
+            file = folder / page.path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            html = render("page.html", page=page, root=page.root, menu=menu, contents=contents)
+            file.write_text(html, encoding="utf-8")
+        # Contents alone are copied: an installed package may be read-only.
+        (folder / "static").mkdir()
+        for source in (*(HERE / "static").iterdir(), *(HERE / "vendor" / n for n in VENDORED)):
+            shutil.copyfile(source, folder / "static" / source.name)
+    progress("Site", 1, 1)
+    return workspace.site / "index.html"

@@ -1,0 +1,206 @@
+"""What a workspace has to show, and where each thing's page is."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+
+from foreshock.backtest.samples import periods_of
+from foreshock.errors import ForeshockError, MissingDataError
+from foreshock.estate.workspace import Workspace
+from foreshock.publish.report import Report, study_names
+from foreshock.publish.verdict import Standing
+from foreshock.studies.load import DEFAULT_STUDIES
+from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS
+
+MOST_PAGES_MAIN = 300
+MOST_PAGES_OTHER = 100
+"""Beyond these, only the riskiest units of a board get a page."""
+LEVEL = (
+    pl.when(pl.col("status") == IN_CRISIS)
+    .then(pl.lit("crisis"))
+    .otherwise(pl.col("alert").fill_null("none"))
+)
+"""What sets a forecast's colour and mark."""
+_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def file_name(name: str, plain: str) -> str:
+    """`name` if it fits the pattern `plain`; otherwise its letters and a digest of it.
+
+    A pattern allows one case only, since many file systems do not tell cases apart.
+    """
+    if re.fullmatch(plain, name) and not _DEVICES.fullmatch(name):
+        return name
+    letters = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:40]
+    return f"{letters or 'x'}~{hashlib.sha256(name.encode()).hexdigest()[:10]}"
+
+
+class Shown(Report):
+    """A report that keeps what many pages ask of it."""
+
+    @cached_property
+    def slug(self) -> str:
+        return file_name(self.name, r"[a-z0-9][a-z0-9_-]*")
+
+    @property
+    def model_path(self) -> str:
+        return f"models/{self.slug}.html"
+
+    @property
+    def label(self) -> str:
+        """Variants share their study's title, so they go by their names as well."""
+        derived = self.study.variant_of not in (None, self.name)
+        return f"{self.study.title} ({self.name})" if derived else self.study.title
+
+    @property
+    def family(self) -> str:
+        return self.study.variant_of or self.name
+
+    @property
+    def window(self) -> str:
+        return self.heading.removeprefix(self.study.title).strip()
+
+    @cached_property
+    def periods(self) -> list[str]:
+        """The samples of all origins, the earlier ones and the later ones."""
+        return list(periods_of(self.study.protocol))
+
+    @cached_property
+    def trust(self) -> Standing:
+        return self.standing()
+
+    @cached_property
+    def past(self) -> pl.DataFrame:
+        return self.history()
+
+    @cached_property
+    def now(self) -> pl.DataFrame:
+        return self.past.filter(origin=self.origin)
+
+    @cached_property
+    def earlier(self) -> date | None:
+        """The last year end before the current origin, against which moves are measured."""
+        origin = pl.col("origin")
+        before = self.past.filter(
+            origin < self.origin, origin.dt.month() == self.study.protocol.refit_month
+        )
+        return before.select(origin.max()).item()
+
+    @cached_property
+    def predictors(self) -> pl.DataFrame:
+        return self.table("predictors").drop("study")
+
+    @cached_property
+    def leading_predictors(self) -> list[str]:
+        """Every predictor, those that move the headline most first."""
+        sizes = (
+            self.scan("contributions")
+            .filter(model=HEADLINE)
+            .group_by("indicator")
+            .agg(pl.col("value").abs().sum())
+            .collect()
+        )
+        ranked = self.predictors.join(sizes, on="indicator", how="left")
+        ranked = ranked.sort("value", "indicator", descending=True, nulls_last=True)
+        return ranked["indicator"].to_list()
+
+    @cached_property
+    def current_inputs(self) -> pl.DataFrame:
+        return self.scan("inputs").filter(origin=self.origin).drop("study").collect()
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        return self.table("study_events").drop("study")
+
+    @cached_property
+    def headline_verdicts(self) -> pl.DataFrame:
+        return self.verdicts.filter(model=HEADLINE)
+
+    @cached_property
+    def rivals(self) -> pl.DataFrame:
+        """Each `rival`, the `indicator` that it reads, and what that is `about`."""
+        names = dict(self.predictors.select("indicator", "name").iter_rows())
+        columns = {rival: self.study.column_of(rival) for rival in self.study.rivals}
+        rows = [(rival, column, names[column]) for rival, column in columns.items()]
+        return pl.DataFrame(rows, ["rival", "indicator", "about"], orient="row")
+
+    @cached_property
+    def rival_chances(self) -> pl.DataFrame:
+        """Only where the rival has a reading, and the headline's figure is shown beside it."""
+        made = pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
+        shown = self.past.drop_nulls("probability").lazy()
+        return (
+            made.filter(pl.col("model").is_in(list(self.study.rivals)))
+            .drop_nulls("score")
+            .join(shown, on=["unit", "origin"], how="semi")
+            .select("unit", "origin", "probability", rival="model")
+            .collect()
+        )
+
+    def explained(self, explain: Callable[[Workspace, str], pl.DataFrame]) -> pl.DataFrame | None:
+        """None where it cannot be had, as with no earlier forecast to compare."""
+        try:
+            return explain(self.workspace, self.name)
+        except ForeshockError:
+            return None
+
+
+@dataclass(frozen=True)
+class Board:
+    """Studies of the same units, shown side by side: one overview, and a page for each unit."""
+
+    studies: tuple[Shown, ...]
+    main: bool
+
+    @property
+    def of_economies(self) -> bool:
+        first = self.studies[0]
+        return first.about["simulated"] or first.study.units == "economies"
+
+    @property
+    def noun(self) -> str:
+        return "Economy" if self.of_economies else "Unit"
+
+    @property
+    def path(self) -> str:
+        return "index.html" if self.main else f"studies/{self.studies[0].slug}.html"
+
+    @cached_property
+    def units(self) -> pl.DataFrame:
+        """Riskiest first, with the `path` of each one's page, if it has one."""
+        most = MOST_PAGES_MAIN if self.main else MOST_PAGES_OTHER
+        columns = ("unit", "name", "region", "income", "probability")
+        units = (
+            pl.concat(study.now.select(columns) for study in self.studies)
+            .sort("probability", "unit", descending=[True, False], nulls_last=True)
+            .unique("unit", keep="first", maintain_order=True)
+        )
+        folder = "economies" if self.main else f"studies/{self.studies[0].slug}"
+        paged = units["unit"].head(most)
+        paths = {u: f"{folder}/{file_name(u, r'[A-Z0-9]{1,20}')}.html" for u in paged}
+        return units.drop("probability").with_columns(
+            path=pl.col("unit").replace_strict(paths, default=None, return_dtype=pl.String)
+        )
+
+
+class Contents:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.studies = [Shown(workspace, name) for name in study_names(workspace)]
+        if not self.studies:
+            raise MissingDataError(
+                f"The workspace {workspace.root} has no results to show. "
+                "`foreshock run` or `foreshock demo` makes them."
+            )
+        main = [each for each in self.studies if each.name in DEFAULT_STUDIES] or self.studies[:1]
+        others = (Board((each,), main=False) for each in self.studies if each not in main)
+        self.boards = [Board(tuple(main), main=True), *others]
+        self.simulated = any(each.about["simulated"] for each in self.studies)
+
+    def board_of(self, study: Shown) -> Board:
+        return next(board for board in self.boards if study in board.studies)

@@ -1,0 +1,25 @@
+"""A page for each economy, or other unit, with a panel for each study of its board."""
+
+from collections.abc import Iterator
+
+from foreshock.publish.site.blocks import Custom, Page
+from foreshock.publish.site.contents import Contents
+from foreshock.publish.site.pages.unit_panels import Panels
+
+
+def pages(contents: Contents) -> Iterator[Page]:
+    for board in contents.boards:
+        units = board.units.drop_nulls("path")
+        studies = [Panels(study, units["unit"]) for study in board.studies]
+        for unit in units.iter_rows(named=True):
+            code = unit["unit"]
+            panels = [study.panel(code) for study in studies if code in study.now]
+            riskiest = max(panels, key=lambda panel: panel["forecast"]["probability"] or 0)
+            values = {"unit": unit, "board": board, "panels": panels, "opened": riskiest}
+            yield Page(
+                unit["path"],
+                unit["name"],
+                lead=" · ".join(filter(None, (unit["region"], unit["income"]))),
+                top=[Custom("unit.html", values)],
+                menu="Overview" if board.main else "Models",
+            )

@@ -1,0 +1,40 @@
+"""The templates. Everything that they print is escaped."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from foreshock.publish.report import SIMULATED
+from foreshock.publish.site.blocks import Block, Custom
+from foreshock.publish.site.words import FORMS
+
+HERE = Path(__file__).parent
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def draw(block: Block, root: str) -> Markup:
+    """`root` leads from the page to the site's top folder."""
+    values = block.values if isinstance(block, Custom) else {"block": block}
+    return Markup(render(block.template, root=root, **values))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= FORMS
+    environment.globals |= {"draw": draw, "forms": FORMS, "SIMULATED": SIMULATED}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment

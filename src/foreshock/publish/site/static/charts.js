@@ -1,0 +1,155 @@
+// Draws each figure.chart with Chart.js, from the columns that the page carries.
+"use strict";
+
+// Lines differ in dash as well as colour.
+const COLOURS = ["#1d3f5e", "#c0762c", "#5f93bd", "#3c7350", "#8a5a83", "#7b858f", "#a8322a", "#96690a"];
+const DASHES = [[], [7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [1, 4], [14, 4], [6, 2, 1, 2, 1, 2]];
+const look = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+
+Chart.defaults.font.family = look("--sans");
+Chart.defaults.color = look("--soft");
+Chart.defaults.borderColor = "#e8e8e4";
+Chart.defaults.animation = false;
+Chart.defaults.maintainAspectRatio = false;
+
+const isDate = (value) => typeof value === "string" && /^\d{4}-\d\d-\d\d$/.test(value);
+/** The end of 2020 is 2021.0, so that a year's tick stands at its start. */
+const yearOf = (date) => Number(date.slice(0, 4)) + (Number(date.slice(5, 7)) - 1 + date.slice(8) / 31) / 12;
+const written = (value, share) =>
+  typeof value !== "number" ? value : share ? `${+(100 * value).toFixed(1)}%` : String(+value.toPrecision(4));
+
+function pointsOf(rows, x, y) {
+  return rows.map((row) => ({ x: isDate(row[x]) ? yearOf(row[x]) : row[x], y: row[y], given: row[x] }));
+}
+
+function stroke(at) {
+  const colour = COLOURS[at % COLOURS.length];
+  return { borderColor: colour, backgroundColor: colour, borderDash: DASHES[at % DASHES.length], borderWidth: at ? 1.6 : 2.2 };
+}
+
+/** Stripes of a different slant for each series of columns. */
+function stripes(at) {
+  const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 }).getContext("2d");
+  tile.fillStyle = COLOURS[at % COLOURS.length];
+  tile.fillRect(0, 0, 6, 6);
+  tile.strokeStyle = "#fff9";
+  tile.stroke(new Path2D(["", "M0 6 6 0", "M0 3H6", "M0 0 6 6"][at % 4]));
+  return tile.createPattern(tile.canvas, "repeat");
+}
+
+function seriesOf(spec, rows, x, y) {
+  const names = spec.series ? [...new Set(rows.map((row) => row[spec.series]))] : [y];
+  const sets = names.map((label, at) => ({
+    label,
+    data: pointsOf(rows.filter((row) => !spec.series || row[spec.series] === label), x, y),
+    ...stroke(at),
+    pointRadius: spec.kind === "points" ? 2 : spec.marked ? 3 : 0,
+    ...(spec.kind === "points" && { showLine: false, borderWidth: 0, backgroundColor: "#1d3f5e66" }),
+    ...(spec.kind === "columns" && { borderWidth: 0, backgroundColor: stripes(at), categoryPercentage: 0.95 }),
+  }));
+  if (spec.diagonal) {
+    const data = [0, spec.diagonal.to].map((value) => ({ x: value, y: value, given: value }));
+    sets.push({ label: spec.diagonal.label, data, borderColor: "#a9b0b7", borderWidth: 1, pointRadius: 0 });
+  }
+  return sets;
+}
+
+/** Columns: date, chance, low, high, the rival's chance, and where yellow and red begin. */
+function forecastSeries(spec, rows, x) {
+  const [, chance, low, high, rival, yellow, red] = spec.columns.map(([name]) => name);
+  const line = (label, style) => ({ label, data: pointsOf(rows, x, label), pointRadius: 0, borderWidth: 0, ...style });
+  const cut = (label, colour, fill, tint) => line(label, { stepped: true, spanGaps: true, borderWidth: 1, borderColor: colour, fill, backgroundColor: tint });
+  return [
+    line(chance, { ...stroke(0), pointRadius: 1.8 }),
+    line(low, { unlisted: true }),
+    line(high, { fill: "-1", backgroundColor: "#1d3f5e26", listedAs: "Range" }),
+    line(rival, { ...stroke(1), borderColor: "#56626e", backgroundColor: "transparent" }),
+    cut(yellow, "#d9ab3f", "+1", "#e9b9492b"),
+    cut(red, "#cf8d87", "end", "#a8322a0f"),
+  ];
+}
+
+const shadeCrises = {
+  id: "shadeCrises",
+  beforeDatasetsDraw({ ctx, chartArea: area, scales }, _, { spans }) {
+    ctx.save();
+    ctx.font = `11px ${look("--sans")}`;
+    for (const span of spans ?? []) {
+      const [left, right] = span.map((year) => Math.min(Math.max(scales.x.getPixelForValue(year), area.left), area.right));
+      ctx.fillStyle = "#39424d2e";
+      ctx.fillRect(left, area.top, right - left, area.height);
+      ctx.fillStyle = look("--crisis");
+      if (right - left > 32) ctx.fillText("Crisis", left + 3, area.top + 13);
+    }
+    ctx.restore();
+  },
+};
+
+function configure(spec, rows) {
+  const [x, y] = spec.columns.map(([name]) => name);
+  const columns = spec.kind === "columns";
+  const forecast = spec.kind === "forecast";
+  const years = columns || isDate(rows[0]?.[x]);
+  const share = (axis) => spec.per_cent.includes(axis);
+  const axis = (name, title) => ({
+    type: "linear",
+    stacked: columns,
+    title: { display: Boolean(title), text: title },
+    ticks: { callback: (value) => written(value, share(name)), maxRotation: 0 },
+  });
+  const scales = { x: axis("x", years ? "" : x), y: { ...axis("y", y), beginAtZero: share("y") } };
+  if (years) {
+    Object.assign(scales.x, { bounds: "data", grid: { display: false } });
+    Object.assign(scales.x.ticks, { precision: 0, includeBounds: false, maxTicksLimit: 12 });
+  }
+  const datasets = forecast ? forecastSeries(spec, rows, x) : seriesOf(spec, rows, x, y);
+  const listed = (chart) =>
+    Chart.defaults.plugins.legend.labels
+      .generateLabels(chart)
+      .filter((item) => !datasets[item.datasetIndex].unlisted)
+      .map((item) => {
+        const set = datasets[item.datasetIndex];
+        const pointStyle = columns || set.fill ? "rect" : "line";
+        return { ...item, text: set.listedAs ?? item.text, pointStyle, lineDash: set.borderDash };
+      });
+  return {
+    type: columns ? "bar" : "line",
+    data: { datasets },
+    plugins: [shadeCrises],
+    options: {
+      scales,
+      interaction: { mode: forecast ? "index" : "nearest", intersect: false },
+      plugins: {
+        shadeCrises: { spans: spec.spans },
+        legend: {
+          display: datasets.length > 1,
+          position: "bottom",
+          align: "start",
+          labels: { usePointStyle: true, pointStyleWidth: 26, boxHeight: 9, generateLabels: listed },
+        },
+        tooltip: {
+          filter: (item) => item.raw.y !== null,
+          callbacks: {
+            title: ([item]) => (item ? written(item.raw.given, share("x")) : ""),
+            label: (item) => `${item.dataset.label}: ${written(item.raw.y, share("y"))}`,
+          },
+        },
+      },
+    },
+  };
+}
+
+for (const figure of document.querySelectorAll("figure.chart")) {
+  const spec = specOf(figure);
+  const [header, ...grid] = gridOf(figure);
+  const rows = grid.map((row) => Object.fromEntries(header.map((name, at) => [name, row[at]])));
+  const canvas = figure.querySelector("canvas");
+  const select = figure.querySelector("select");
+  const drawChart = () => {
+    Chart.getChart(canvas)?.destroy();
+    new Chart(canvas, configure(spec, rows.filter((row) => !select || row[spec.choice] === select.value)));
+  };
+  select?.append(...[...new Set(rows.map((row) => row[spec.choice]))].map((name) => new Option(name, name)));
+  select?.addEventListener("change", drawChart);
+  drawChart();
+}

@@ -1,0 +1,60 @@
+"""Numbers and dates as they are written on a page."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+BLANK = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+
+
+def per_cent(value: float) -> str:
+    return "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+
+
+def points(value: float) -> str:
+    """A difference of probabilities, in percentage points."""
+    return _signed(100 * value, 1)
+
+
+def number(value: float) -> str:
+    size = abs(value)
+    if size >= 1e9 or 0 < size < 0.005:
+        return f"{value:.2g}".replace("-", MINUS)
+    return f"{value:,.{0 if size >= 1000 else 1 if size >= 10 else 2}f}".replace("-", MINUS)
+
+
+def day(value: date) -> str:
+    return f"{value.day} {value:%B %Y}"
+
+
+def count(value: int, one: str, many: str = "") -> str:
+    return f"{value:,} {one if value == 1 else many or one + 's'}"
+
+
+def _signed(value: float, digits: int) -> str:
+    rounded = round(value, digits)
+    return f"{rounded:+.{digits}f}".replace("-", MINUS) if rounded else f"{0:.{digits}f}"
+
+
+def _or_blank(form: Callable[[Any], str]) -> Callable[[Any], str]:
+    return lambda value: BLANK if value is None else form(value)
+
+
+_FORMS: dict[str, Callable[[Any], str]] = {
+    "text": str,
+    "year": str,
+    "whole": "{:,}".format,
+    "percentile": "{:.0f}".format,
+    "number": number,
+    "score": lambda value: f"{value:.2f}".replace("-", MINUS),
+    "signed": lambda value: _signed(value, 2),
+    "p_value": lambda value: "<0.001" if value < 0.001 else f"{value:.3f}",
+    "per_cent": per_cent,
+    "share": "{:.0%}".format,
+    "points": points,
+    "day": day,
+    "month": "{:%b %Y}".format,
+}
+FORMS = {name: _or_blank(form) for name, form in _FORMS.items()}
+"""Each is a filter in templates, and a form that a table's column can take."""
