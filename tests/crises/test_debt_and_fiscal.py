@@ -8,7 +8,7 @@ from foreshock.crises.fiscal import INCOME_CLASS
 from foreshock.errors import InputError
 
 HEADER = "unit,start,end,checked,note\n"
-LOAN = ("THA", "SBA", date(2005, 3, 10), date(2008, 3, 9), 20.0)
+LOAN = ("THA", "SBA", date(2005, 3, 10), date(2008, 3, 9), 30.0)
 
 
 def bonds(values):
@@ -73,7 +73,7 @@ def test_the_wide_definition_adds_loans_on_market_terms_only(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "loans", "year", "trigger"),
     [
-        (annual("boc-boe.total", "THA", {2005: 3}, month=10), [], 2005, "credit event"),
+        (annual("boc-boe.total", "THA", {2005: 6}, month=10), [], 2005, "credit event"),
         ([], [LOAN], 2005, "official financing"),
         (annual("imf-credit.DT.DOD.DIMF.CD", "THA", {1995: 2e7}), [], 1995, "official financing"),
         (annual("wdi.FP.CPI.TOTL.ZG", "THA", {2005: 120}), [], 2005, "implicit default"),

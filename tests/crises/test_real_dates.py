@@ -87,7 +87,7 @@ def test_unsettled_defaults_stay_in_distress(real):
     assert today == {"LBN", "VEN"}
 
 
-@pytest.mark.parametrize(("first_year", "documented"), [(1980, (0.59, 0.66)), (2002, (0.61, 0.69))])
+@pytest.mark.parametrize(("first_year", "documented"), [(1980, (0.66, 0.72)), (2012, (0.63, 0.74))])
 def test_the_fiscal_rule_scores_as_documented(real, first_year, documented):
     found = scores(load_chronology(real, "default", "fiscal"), transcribed(first_year))
     assert found == pytest.approx(documented, abs=0.006)

@@ -18,8 +18,8 @@ SDR_ALLOCATIONS_ADDED = 1999
 
 
 class FinancingOptions(Options):
-    access: Size = 2
-    credit_rise: Size = 1
+    access: Size = 3
+    credit_rise: Size = 1.5
 
 
 @dataclass(frozen=True)

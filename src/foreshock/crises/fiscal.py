@@ -22,7 +22,7 @@ HIGH_INCOME = 4
 
 
 class FiscalOptions(FinancingOptions):
-    default_size: Size = 0.2
+    default_size: Size = 0.5
     default_growth: Size = 10
     inflation: Size = 100
     inflation_advanced: Size = 35
