@@ -50,7 +50,8 @@ def with_units(
 
 
 def economies() -> pl.DataFrame:
-    """Columns unit, alpha2, imf_code, name, region and, for former states, the year `ended`."""
+    """Columns unit, alpha2, imf_code, name, region, `ended` (a former state's last year) and
+    `territory` (not a state, and not covered by the World Economic Outlook)."""
     return _table().drop("aliases")
 
 

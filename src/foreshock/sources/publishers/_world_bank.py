@@ -17,11 +17,12 @@ from foreshock.sources.source import Dataset, Source
 API = "https://api.worldbank.org/v2/country/all/indicator"
 LICENCE = "CC BY 4.0"
 ROWS_PER_PAGE = 20_000
-WDI_LAG = "7 months; 12 for debt and public finance; up to 24 for surveys and the environment"
+WDI_LAG = "7 months; none for exchange rates, 12 for debt and budgets, up to 24 for surveys"
 
 _UNKNOWN_OR_ARCHIVED = {"120", "175"}
 # Family and months of lag; the first pattern that matches the start of a code applies.
 _KINDS = (
+    (r"PA\.NUS\.FCRF", "external", 0),
     (r"NY\.(GDP\.\w+\.RT|ADJ)", "climate", 18),
     (r"NE\.(EXP|IMP|TRD|RSB)|FI\.RES\.TOTL\.(?!DT)|B[MNXG]|P[AX]", "external", 7),
     (r"D[TC]|FI|T[GMTX]|ST", "external", 12),

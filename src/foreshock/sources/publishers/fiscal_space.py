@@ -18,12 +18,8 @@ _LIST = "Variable_List"
 
 def _series(code: str, kind: str, title: str) -> Series:
     family = "external" if kind.startswith("External") else "fiscal"
-    return Series(
-        title,
-        "financial" if code == "pscy" else family,
-        title.rpartition(", ")[2],
-        lag_months=0 if kind == "Market perception" else None,
-    )
+    # Ratings are public at once, but reach a user of this file as late as the rest of it.
+    return Series(title, "financial" if code == "pscy" else family, title.rpartition(", ")[2])
 
 
 def _read(file: Path) -> Dataset:
@@ -47,7 +43,7 @@ SOURCE = Source(
     "fiscal-space",
     "World Bank fiscal space database",
     LICENCE,
-    "12 months; none for ratings and spreads",
+    "12 months",
     "recorded",
     *from_workbook(URL, _read, _LIST, "ggdy"),
 )
