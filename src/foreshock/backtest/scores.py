@@ -9,7 +9,13 @@ from foreshock.models.arrays import Array
 from foreshock.studies.schema import Protocol
 
 RELIABILITY_EDGES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
-WITH_INTERVAL = (*RANKING_METRICS, "brier_skill", "log_loss_skill", "realised_rate")
+WITH_INTERVAL = (
+    *RANKING_METRICS,
+    "probability_auc",
+    "brier_skill",
+    "log_loss_skill",
+    "realised_rate",
+)
 SCORES = pl.Schema(
     {"model": pl.String(), "sample": pl.String(), "rows": pl.Int64(), "episodes": pl.Int64()}
     | {f"{name}{end}": pl.Float64() for name in WITH_INTERVAL for end in ("", "_low", "_high")}
@@ -52,6 +58,7 @@ def _draws(sample: Sample, scheme: Scheme) -> dict[str, Array]:
         return scheme.total(-np.log(np.where(y == 1, p, 1 - p)))
 
     return dict(zip(RANKING_METRICS, scheme.ranking(score, y), strict=True)) | {
+        "probability_auc": scheme.ranking(ours, y)[0],
         "brier_skill": 1 - brier(ours) / brier(base),
         "log_loss_skill": 1 - log_loss(ours) / log_loss(base),
         "realised_rate": scheme.total(y) / scheme.total(np.ones(len(y))),

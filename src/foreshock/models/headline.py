@@ -58,9 +58,12 @@ class Combination:
     def intercept(self, recovering: Array) -> Array:
         return self.level.value + self.relapse.value * recovering
 
-    def odds(self, evidence: dict[str, Array], recovering: Array) -> Array:
+    def weighted(self, evidence: dict[str, Array]) -> Array:
         pairs = zip(self.members, self.weights, strict=True)
-        return sum((weight * evidence[name] for name, weight in pairs), self.intercept(recovering))
+        return np.asarray(sum(weight * evidence[name] for name, weight in pairs))
+
+    def odds(self, evidence: dict[str, Array], recovering: Array) -> Array:
+        return self.intercept(recovering) + self.weighted(evidence)
 
     def margin(self, evidence: dict[str, Array], recovering: Array) -> Array:
         """Half the width of the 90% range, in log-odds."""
