@@ -95,6 +95,13 @@ def add(
         workspace=workspace,
     )
     print_frame(understood, form)
+    if overlay and form is Format.table:
+        from foreshock.jobs.explain import overlay_forecasts
+        from foreshock.publish.explanation_text import print_heading, print_overlays
+
+        for answer in overlay_forecasts(workspace):
+            print_heading(answer)
+            print_overlays(answer)
 
 
 def remove(

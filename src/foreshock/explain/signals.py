@@ -32,4 +32,5 @@ def signal_tables(
     thresholds = signal_thresholds(member.model).join(
         stored.predictors.select("indicator", "name"), on="indicator", maintain_order="left"
     )
+    thresholds = thresholds.with_columns(model=pl.lit(stored.model))
     return thresholds, indexes.hstack(sectors).sort("composite", "unit", descending=[True, False])

@@ -1,0 +1,83 @@
+"""`foreshock explain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foreshock.cli.options import Format, FormatOption, WorkspaceOption
+from foreshock.errors import InputError
+from foreshock.studies.vocabulary import HEADLINE
+
+if TYPE_CHECKING:
+    from foreshock.publish.explanation import Explanation
+
+StudyOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Needed if the workspace has several.")
+]
+TableOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Print only this table, in full.")
+]
+
+
+def explain(
+    unit: Annotated[
+        str | None, typer.Argument(help="A name or code; with none, the model as a whole.")
+    ] = None,
+    study: StudyOption = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="One of the study's.")] = HEADLINE,
+    origin: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Explain a past forecast.")
+    ] = None,
+    by: Annotated[
+        str, typer.Option(metavar="LEVEL", help="predictor, indicator or family.")
+    ] = "indicator",
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="What changed since a date, or `last`.")
+    ] = None,
+    regression: Annotated[
+        bool, typer.Option("--regression", help="Test the drivers on held-out rows.")
+    ] = False,
+    interactions: Annotated[
+        bool, typer.Option("--interactions", help="Pairs among the largest drivers.")
+    ] = False,
+    signals: Annotated[
+        bool, typer.Option("--signals", help="The signal model's thresholds and sector indexes.")
+    ] = False,
+    table: TableOption = None,
+    form: FormatOption = Format.table,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Why a forecast is what it is, and what changed."""
+    from foreshock.jobs.explain import explain_forecast
+    from foreshock.publish.explanation_text import print_explanation
+
+    answer = explain_forecast(
+        unit,
+        study=study,
+        model=model,
+        origin=origin,
+        by=by,
+        since=since,
+        regression=regression,
+        interactions=interactions,
+        signals=signals,
+        workspace=workspace,
+    )
+    if table is None and form is Format.table:
+        print_explanation(answer)
+        return
+    asked = ("regression", "changes", "interactions", "sector_indexes", "drivers", "importance")
+    print_table(answer, table or next(name for name in asked if name in answer), form)
+
+
+def print_table(answer: "Explanation", table: str, form: Format) -> None:
+    from foreshock.cli.output import print_frame
+    from foreshock.publish.explanation_text import say
+
+    if table not in answer:
+        raise InputError(f"There is no table `{table}` here. Choose from {', '.join(answer)}.")
+    if form is Format.table:
+        say(str(answer.standing_of(table)))
+        print_frame(answer[table].drop("study", "verdict", "standing"))
+    else:
+        print_frame(answer[table], form)

@@ -1,0 +1,55 @@
+"""`foreshock scenario`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foreshock.cli.explain import StudyOption, TableOption, print_table
+from foreshock.cli.options import Format, FormatOption, WorkspaceOption
+from foreshock.errors import InputError
+
+
+def scenario(
+    unit: Annotated[str | None, typer.Argument(help="A name or code, a region, or world.")] = None,
+    study: StudyOption = None,
+    shocks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=SHOCK",
+            help="+30% scales, +2 adds, 110 sets, =-3 sets below zero; repeatable.",
+        ),
+    ] = None,
+    file: Annotated[Path | None, typer.Option(metavar="TOML", help="A scenario file.")] = None,
+    escape: Annotated[
+        str, typer.Option(metavar="NAME,...", help="Find the least move in these that leaves red.")
+    ] = "",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Not the headline.")] = None,
+    table: TableOption = None,
+    form: FormatOption = Format.table,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """What the current model would say if some indicators moved."""
+    from foreshock.jobs import scenario as job
+    from foreshock.publish.scenario_text import print_scenario
+
+    pairs: dict[str, str] = {}
+    for text in shocks or []:
+        name, equals, shock = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"Write `{text}` as NAME=SHOCK, such as --set reserves=-25%.")
+        if name in pairs:
+            raise InputError(f"{name} is set twice. Keep one.")
+        pairs[name] = shock
+    levers = [name.strip() for name in escape.split(",") if name.strip()]
+    answer = job.scenario(
+        unit, pairs, study=study, model=model, escape=levers, file=file, workspace=workspace
+    )
+    if table is None and form is Format.table:
+        print_scenario(answer)
+        return
+    print_table(answer, table or ("escapes" if "escapes" in answer else "scenario"), form)
+    flags = answer["flags"]["message"].unique(maintain_order=True)
+    for note in (*flags, *answer.notes):
+        typer.echo(note, err=True)

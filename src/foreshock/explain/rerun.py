@@ -1,0 +1,156 @@
+"""Running the current frozen model on changed data, for scenarios and overlays."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels
+from foreshock.explain.moves import STILL, differs, share_move
+from foreshock.explain.records import data_files
+from foreshock.explain.stored import SHOWN, Stored
+from foreshock.indicators.asof import STALE_AFTER_MONTHS, Grid, History, Releases
+from foreshock.indicators.catalogue import formulas_of
+from foreshock.indicators.formula import Needs, parse
+from foreshock.indicators.inputs import Inputs, gather, load_releases
+from foreshock.indicators.panel import Readings, read
+from foreshock.indicators.scope import Adjustment
+from foreshock.models.arrays import Array
+from foreshock.studies.vocabulary import HEADLINE
+from foreshock.tables import LINKS, OBSERVATIONS, conform
+
+NOISE = 1e-12
+"""A relative difference that is only rounding, as in an average over other units."""
+
+
+class Rerun:
+    """The current forecasts that may be shown, their inputs, and the data behind those."""
+
+    def __init__(self, stored: Stored, *, further_back: bool = False) -> None:
+        """`further_back` loads enough of each series to look back from a yearly figure."""
+        self._further_back = further_back
+        self.stored, self.formulas = stored, formulas_of(stored.study)
+        self.units = stored.scan("study_units").collect()
+        places = self.units.select("unit").with_row_index("place")
+        self.rows = stored.live.filter(SHOWN).join(places, on="unit", maintain_order="left")
+        self.matrix = stored.matrix(self.rows)
+        self.stale_after = STALE_AFTER_MONTHS | stored.study.protocol.stale_after_months
+        self._stored_as = dict(stored.scan("study_series").collect().iter_rows())
+        self._releases: dict[str, Releases] = {}
+
+    def formula(self, name: str) -> str:
+        """That of an indicator or a series id."""
+        return name if name in self.formulas else repr(name)
+
+    def columns_reached(self, names: Collection[str]) -> Array:
+        """The columns that the model uses and that are computed from any of these."""
+        return np.array([i for i, drawn in self._drawn_on.items() if drawn & set(names)], int)
+
+    def read(
+        self, formulas: list[str], adjustments: Mapping[str, Adjustment] | None = None
+    ) -> Readings:
+        """A row for each of `units`. Only the series that these formulas need are loaded."""
+        needs = self._needs(formulas)
+        self._load([series for series in needs.series if series not in self._releases])
+        inputs = Inputs(
+            columns=[],
+            formulas=self.formulas,
+            units=self.units,
+            releases=self._releases,
+            # Dating the crises takes longer than all the rest.
+            chronologies=self._everything.chronologies if needs.crises else {},
+            links=self._links,
+            stale_after=self.stale_after,
+            notes=(),
+        )
+        return read(inputs, formulas, np.array([self.stored.origin], "M8[D]"), adjustments)
+
+    def formulas_in(self, columns: Array) -> list[str]:
+        return self.stored.predictors["formula"].gather(columns).to_list()
+
+    def forecasts(self, matrix: Array) -> pl.DataFrame:
+        """The published figure and the one on `matrix`. An alert is buffered against its own."""
+        after = self.rows["probability"].to_numpy().copy()
+        changed = differs(self.matrix, matrix).any(axis=1)
+        after[changed] = self.stored.predict(matrix[changed])
+        table = self.rows.select("unit", "name", "origin", before="probability")
+        table = table.with_columns(after=after).with_columns(
+            change=pl.col("after") - pl.col("before")
+        )
+        alerts = pl.lit(None, pl.String)
+        if self.stored.model == HEADLINE:
+            held = self.rows["alert"].cast(pl.Enum(COLOURS)).to_physical().to_numpy()
+            levels = alert_levels(after, held, self.cuts, self.stored.study.alerts.buffer)
+            alerts = pl.lit(pl.Series(COLOURS).gather(levels))
+        return table.with_columns(alert_before=self.rows["alert"], alert_after=alerts)
+
+    def moved(self, matrix: Array, wanted: Array) -> pl.DataFrame:
+        """The inputs that differ in the `wanted` rows, with each one's `effect` on the figure."""
+        changed = differs(self.matrix, matrix) & wanted[:, None]
+        groups = np.where(changed, np.arange(matrix.shape[1]), STILL)
+        row, column, effect = share_move(self.stored.predict, self.matrix, matrix, groups)
+        described = self.stored.predictors.select("indicator", "name", "unit_of_measure", "sign")
+        return (
+            self.rows.select("unit")[row]
+            .hstack(described[column])
+            .with_columns(before=self.matrix[row, column], after=matrix[row, column], effect=effect)
+            .fill_nan(None)
+            .sort("unit", pl.col("effect").abs(), "indicator", descending=[False, True, False])
+        )
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        refits = self.stored.scan("refits").select("yellow_from", "red_from").last()
+        return Cuts(*refits.collect().row(0))
+
+    @property
+    def data_has_changed(self) -> bool:
+        then = self.stored.scan("study_files").collect()["file"].to_list()
+        return then != data_files(self.stored.workspace, self._stored_as.values())
+
+    @cached_property
+    def _drawn_on(self) -> dict[int, set[str]]:
+        used = np.flatnonzero(self.stored.used)
+        needs = (self._needs([formula]) for formula in self.formulas_in(used))
+        return {int(i): {*each.names, *each.series} for i, each in zip(used, needs, strict=True)}
+
+    @cached_property
+    def _everything(self) -> Inputs:
+        return gather(self.stored.workspace, self.stored.study)
+
+    @cached_property
+    def _links(self) -> pl.DataFrame:
+        return self.stored.workspace.read("links", empty=LINKS)
+
+    def _needs(self, formulas: Iterable[str]) -> Needs:
+        needs = Needs(self.formulas)
+        for formula in formulas:
+            needs.add(parse(formula))
+        return needs
+
+    def _load(self, series: list[str]) -> None:
+        ids = {name: self._stored_as.get(name, name) for name in series}
+        found = load_releases(self.stored.workspace, ids.values(), self.units) if ids else {}
+        for name, stored_as in ids.items():
+            releases = found.get(stored_as) or self._blank(name)
+            self._releases[name] = _FurtherBack(releases) if self._further_back else releases
+
+    def _blank(self, series: str) -> Releases:
+        """An absent series still needs a past, of the right length, for an overlay to continue."""
+        row = {"unit": "", "indicator": series, "frequency": "annual"}
+        position = {unit: place for place, unit in enumerate(self.units["unit"])}
+        return Releases(conform(pl.DataFrame([row]), OBSERVATIONS), position)
+
+
+class _FurtherBack(Releases):
+    def __init__(self, releases: Releases) -> None:
+        vars(self).update(vars(releases))
+
+    def as_of(self, grid: Grid, years: float) -> History:
+        more = 0 if self.frequency == "daily" else grid.stale_after["annual"] / 12
+        return super().as_of(grid, years + more)
+
+
+def really_differs(baseline: Array, changed: Array) -> Array:
+    return ~np.isclose(changed, baseline, rtol=NOISE, atol=NOISE, equal_nan=True)

@@ -1,0 +1,111 @@
+"""Shocks as users write them, and as changes to the latest value of a series."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from foreshock.errors import InputError
+from foreshock.indicators.asof import Grid, History, last_known
+from foreshock.models.arrays import Array
+
+LARGEST = 1e18
+_FORM = re.compile(r"(=?)([+-]?)((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)(%?)", re.ASCII)
+_FORMS = "Write +30% or -25% to scale it, +2 or -2 to add to it, and 110 or =-3 to set it"
+
+
+@dataclass(frozen=True)
+class Shock:
+    kind: Literal["per cent", "points", "level"]
+    size: float
+
+    @classmethod
+    def parse(cls, lever: str, text: object) -> Self:
+        if not isinstance(text, str):
+            raise InputError(
+                f"The shock to {lever} must be text in quotes, as a number cannot tell a move "
+                f"from a level. {_FORMS}."
+            )
+        match = _FORM.fullmatch(text.replace(" ", "").lower())
+        level, sign, digits, per_cent = match.groups() if match else ("",) * 4
+        if not digits or float(digits) > LARGEST or (per_cent and (level or not sign)):
+            raise InputError(f"Cannot read the shock `{text}` to {lever}. {_FORMS}.")
+        size = float(sign + digits)
+        if per_cent and size <= -100:
+            raise InputError(
+                f"{lever} cannot fall by 100% or more. Give a level or points instead."
+            )
+        return cls("per cent" if per_cent else "points" if sign and not level else "level", size)
+
+    def __str__(self) -> str:
+        if self.kind == "level":
+            return f"{'=' * (self.size < 0)}{self.size:.12g}"
+        return f"{self.size:+.12g}{'%' * (self.kind == 'per cent')}"
+
+    def move(self, latest: Array, targets: Array) -> "Move":
+        """`latest` and `targets` are by unit."""
+        scale, shift = np.ones(len(latest)), np.zeros(len(latest))
+        if self.kind == "per cent":
+            scale += self.size / 100
+        else:
+            # A level is reached by a difference, so that each source keeps its own definition.
+            shift += self.size - (np.nan_to_num(latest) if self.kind == "level" else 0)
+        return Move(scale, shift, targets & ~np.isnan(latest))
+
+
+@dataclass(frozen=True)
+class Move:
+    """An `Adjustment`: the targets' latest value becomes `scale * value + shift`."""
+
+    scale: Array
+    shift: Array
+    targets: Array
+
+    def after(self, first: "Move") -> "Move":
+        scale, shift = self._applied()
+        first_scale, first_shift = first._applied()
+        return Move(scale * first_scale, scale * first_shift + shift, self.targets | first.targets)
+
+    def of(self, values: Array) -> Array:
+        scale, shift = self._applied()
+        return scale * values + shift
+
+    def __call__(self, grid: Grid, histories: list[History]) -> list[History]:
+        return [past.with_values(self._moved(past.values)) for past in histories]
+
+    def _applied(self) -> tuple[Array, Array]:
+        return np.where(self.targets, self.scale, 1.0), np.where(self.targets, self.shift, 0.0)
+
+    def _moved(self, values: Array) -> Array:
+        # A series that all units share has one row, and moves for all of them.
+        units = slice(None) if values.shape[1] > 1 else [self.targets.argmax()]
+        scale, shift = (each[units, None] for each in self._applied())
+        newest = np.arange(values.shape[-1]) == last_known(values)[..., -1:]
+        return np.where(newest, scale * values + shift, values)
+
+
+@dataclass(frozen=True)
+class KnockOn:
+    why: str
+    exposure: str = "1"
+    power: float = 1
+
+
+@dataclass(frozen=True)
+class Lever:
+    meaning: str = ""
+    fixed_for: tuple[str, ...] = ()
+    moves: Mapping[str, KnockOn] = field(default_factory=dict)
+
+
+@cache
+def rules_for(lever: str) -> Lever:
+    text = Path(__file__).with_name("knock_ons.toml").read_text(encoding="utf-8")
+    entry = tomllib.loads(text).get(lever, {})
+    moves = {name: KnockOn(**rule) for name, rule in entry.get("moves", {}).items()}
+    return Lever(entry.get("meaning", ""), tuple(entry.get("fixed_for", ())), moves)

@@ -1,0 +1,176 @@
+"""What `explain` prints, and overlays wherever they are shown."""
+
+import polars as pl
+
+from foreshock.publish.explanation import Explanation
+from foreshock.publish.terminal import console, frame_table, printable
+from foreshock.studies.vocabulary import HEADLINE
+
+MOST_ROWS = 15
+
+
+def print_explanation(answer: Explanation) -> None:
+    print_heading(answer)
+    if "drivers" in answer:
+        _print_unit(answer)
+    else:
+        show(
+            answer["importance"],
+            "Mean absolute contribution over all explained forecasts",
+            Driver="name",
+            Points=points("mean_absolute").str.strip_prefix("+"),
+            Share=per_cent("share"),
+        )
+    print_overlays(answer)
+    if "changes" in answer:
+        _print_changes(answer)
+    if "interactions" in answer:
+        size = pl.col("interaction") if "drivers" in answer else pl.col("interaction").abs()
+        pairs = answer["interactions"].group_by("first_name", "second_name").agg(size.mean())
+        show(
+            pairs.sort(pl.col("interaction").abs(), descending=True),
+            "What pairs of drivers add together" + ", mean absolute" * ("drivers" not in answer),
+            Driver="first_name",
+            With="second_name",
+            Points=points("interaction"),
+        )
+    if "thresholds" in answer:
+        say(f"The signal model. {answer.standing_of('thresholds')}")
+        hidden = ("study", "verdict", "standing", "model", "indicator", "unit", "origin")
+        for table, title in (("thresholds", "Thresholds"), ("sector_indexes", "Sector indexes")):
+            rest = answer[table].drop(*hidden, strict=False)
+            show(rest, title, "name", *rest.drop("name").columns)
+    if "regression" in answer:
+        from foreshock.explain.evidence import ASSOCIATION  # SciPy is slow to import
+
+        show(
+            answer["regression"],
+            "Shapley regression",
+            Driver="name",
+            Share=per_cent("share"),
+            Direction=pl.col("direction").replace_strict({1: "+", -1: "-"}, default=None),
+            Coefficient=pl.col("coefficient").round(2),
+            z=pl.col("z").round(2),
+            p=pl.col("p").round(4),
+            Clusters="clusters",
+            Note="note",
+            most=answer["regression"].height,
+        )
+        say(ASSOCIATION)
+
+
+def print_heading(answer: Explanation) -> None:
+    model = "" if answer.model == HEADLINE else f", model {answer.model}"
+    console().rule(printable(answer.report.heading + model), align="left")
+    say(f"{answer.standing}\n")
+
+
+def print_overlays(answer: Explanation) -> None:
+    if "overlays" not in answer:
+        return
+    show(
+        answer["overlays"],
+        "With the desk's own numbers, on which the model was not tested",
+        Name="name",
+        Overlays="overlays",
+        Public=with_alert("before"),
+        Desk=with_alert("after"),
+    )
+    show_moves(answer["overlay_moves"], "What the desk's numbers moved")
+    show(answer["overlays_unused"], "Not used", "overlay", "unit", "indicator", "reason")
+
+
+def show_moves(moves: pl.DataFrame, title: str) -> None:
+    ordered = moves.sort(pl.col("effect").abs(), descending=True, maintain_order=True)
+    shown = {"Predictor": "name", "Before": "before", "After": "after", "Points": points("effect")}
+    show(ordered, title, *["unit"] * (moves["unit"].n_unique() > 1), **shown)
+
+
+def show(
+    frame: pl.DataFrame, title: str, *columns: str, most: int = MOST_ROWS, **named: str | pl.Expr
+) -> None:
+    """Nothing is printed for a table with no rows, or for a column with no values."""
+    if frame.is_empty():
+        return
+    table = frame.head(most).select(*columns, **named)
+    say(title + (f" (first {most} of {frame.height:,})" if frame.height > most else ""))
+    console().print(frame_table(table.select(c for c in table if c.null_count() < len(c))))
+
+
+def say(text: str) -> None:
+    console().print(printable(text))
+
+
+def per_cent(column: str) -> pl.Expr:
+    return pl.format("{}%", (100 * pl.col(column)).round(1))
+
+
+def points(column: str) -> pl.Expr:
+    """Percentage points, with a sign."""
+    rounded = (100 * pl.col(column)).round(2).cast(pl.Decimal(9, 2))
+    return pl.format("{}{}", pl.when(rounded > 0).then(pl.lit("+")).otherwise(pl.lit("")), rounded)
+
+
+def with_alert(when: str) -> pl.Expr:
+    both = pl.concat_str(per_cent(when), f"alert_{when}", separator=" ", ignore_nulls=True)
+    return pl.when(pl.col(when).is_not_null()).then(both)
+
+
+def _print_unit(answer: Explanation) -> None:
+    forecast, drivers = answer["forecasts"].row(0, named=True), answer["drivers"]
+    figure = forecast["probability"] is not None and (
+        f"{forecast['probability']:.1%} ({forecast['low']:.1%} to {forecast['high']:.1%})"
+    )
+    told = ", ".join(filter(None, (figure, forecast["alert"], forecast["remark"])))
+    say(f"{forecast['name']} at {forecast['origin']}: {told}.\n")
+    if drivers.is_empty():
+        return
+    partly = pl.format("{} from missing values", points("from_missing"))
+    show(
+        drivers,
+        f"Drivers, in percentage points on a base of {drivers['base'][0]:.1%}",
+        Driver="name",
+        Points=points("contribution"),
+        Error=points("error").str.strip_prefix("+"),
+        Mainly=pl.when(pl.col("predictor_name") != pl.col("name")).then("predictor_name"),
+        Value="value",
+        Period="period",
+        Source="source",
+        Percentile=pl.col("percentile").round(),
+        **{"In region": pl.col("region_percentile").round()},
+        Note=pl.when(pl.col("from_missing") == pl.col("contribution"))
+        .then(pl.lit("the value is missing"))
+        .when(pl.col("from_missing") != 0)
+        .then(partly),
+    )
+    show(
+        answer["analogues"],
+        "The most similar past cases",
+        Name="analogue_name",
+        At="analogue_origin",
+        Similarity=pl.col("similarity").round(2),
+        Followed=pl.format("crisis in {}", "crisis_year").fill_null("no crisis"),
+    )
+
+
+def _print_changes(answer: Explanation) -> None:
+    changes = answer["changes"]
+    if changes.is_empty():
+        say("Nothing can be compared: there is no figure on one of the two dates.")
+        return
+    first = changes.row(0, named=True)
+    title = f"What changed since {first['since']}"
+    if "drivers" in answer:
+        title += f": from {first['before']:.1%} to {first['after']:.1%}"
+        show(changes, title, Cause="cause", Driver="name", Points=points("effect"))
+        return
+    causes = changes["cause"].unique().sort().to_list()
+    movers = (
+        changes.pivot(
+            "cause", index=["unit", "before", "after"], values="effect", aggregate_function="sum"
+        )
+        .join(answer["forecasts"].select("unit", "name"), on="unit")
+        .sort((pl.col("after") - pl.col("before")).abs(), descending=True)
+    )
+    split = {cause.capitalize(): points(cause) for cause in causes}
+    show(movers, title, Name="name", Before=per_cent("before"), After=per_cent("after"), **split)

@@ -1,0 +1,59 @@
+"""What `scenario` prints."""
+
+import polars as pl
+
+from foreshock.publish.explanation import Explanation
+from foreshock.publish.explanation_text import (
+    per_cent,
+    points,
+    print_heading,
+    say,
+    show,
+    show_moves,
+    with_alert,
+)
+
+NAMED = 6
+CAUTION = "This is how the model responds, from past association. It is not a causal estimate."
+
+
+def print_scenario(answer: Explanation) -> None:
+    print_heading(answer)
+    forecasts, shocks = answer["scenario"], answer["shocks"]
+    figures = {
+        "Name": "name",
+        "Before": with_alert("before"),
+        "After": with_alert("after"),
+        "Points": points("change"),
+        "Remark": "remark",
+    }
+    show(forecasts.filter("shocked"), "Scenario", **figures)
+    if shocks["unit"].n_unique() == 1:
+        show(shocks, "Shocks", Indicator="indicator", Rule="rule", Before="before", After="after")
+    else:
+        rules = shocks.unique("indicator", maintain_order=True)
+        show(rules, "Shocks", Indicator="indicator", Rule="rule")
+    show_moves(answer["moves"], "Drivers of the move")
+    if shocks.height and (fixed := answer["held_fixed"]["name"].to_list()):
+        say(f"Held fixed: {_some(fixed, 5 * NAMED, '; ')}.\n")
+    show(forecasts.filter(~pl.col("shocked")), "Others that move with it", most=NAMED, **figures)
+    if "escapes" in answer and (escapes := answer["escapes"]).height:
+        show(
+            escapes,
+            f"The smallest moves that leave the red zone, below {escapes['needed'][0]:.1%}",
+            Levers="levers",
+            Move=pl.col("move").fill_null("none"),
+            Reaches=per_cent("probability"),
+            Remark="remark",
+        )
+    flags = answer["flags"].group_by("flag", "message", maintain_order=True).agg("unit")
+    for flag, message, units in flags.iter_rows():
+        which = f" ({_some(units, NAMED, ', ')})" if units != [None] else ""
+        say(f"Flag, {flag}{which}: {message}")
+    for note in (*answer.notes, CAUTION):
+        say(note)
+
+
+def _some(names: list[str], most: int, separator: str) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more
