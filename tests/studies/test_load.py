@@ -50,3 +50,8 @@ def test_a_new_design_is_a_new_variant_but_a_new_cost_is_not():
     assert (longer.name, longer.variant_of) == ("debt.3y.real-time", "debt")
     assert longer.fingerprint != debt.fingerprint
     assert (dearer.name, dearer.fingerprint) == ("debt", debt.fingerprint)
+
+
+def test_a_removed_model_leaves_the_headline(tmp_path):
+    mine = study_from(tmp_path, 'extends = "debt"\n[models]\nboosting = false\n')
+    assert load_study("debt").headline.members.keys() - mine.headline.members.keys() == {"boosting"}

@@ -82,7 +82,17 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], depth: int = 0)
             merged[key] = value
         if depth == 0 and key in ("predictors", "rivals", "models") and isinstance(value, Mapping):
             merged[key] = {name: kept for name, kept in merged[key].items() if kept is not False}
+    if depth == 0 and "headline" in base and "headline" not in changes:
+        merged["headline"] = _without_removed(base["headline"], merged)
     return merged
+
+
+def _without_removed(headline: Mapping[str, Any], study: Mapping[str, Any]) -> dict[str, Any]:
+    """Inherited starting weights, less those of the models and rivals that are gone."""
+    left = (study.get(key) for key in ("models", "rivals"))
+    names = {name for table in left if isinstance(table, Mapping) for name in table}
+    members = {k: weight for k, weight in (headline.get("members") or {}).items() if k in names}
+    return {**headline, "members": members or None}
 
 
 def _validate(settings: Mapping[str, Any], subject: str) -> Study:
