@@ -29,6 +29,7 @@ class Refit:
     cuts: Cuts
     forecasts: pl.DataFrame
     """A row for each model and test row; `row` is the panel's row number."""
+    signs: dict[str, int]
 
 
 def walk(study: Study, panel: Panel, folds: list[Fold], fits: Iterable[Fit]) -> Iterator[Refit]:
@@ -67,13 +68,17 @@ class _Memory:
             margin = combination.margin(evidence, recovering)
             if name == HEADLINE:
                 self.headline[fold.test] = logistic(odds)
+                # Like a rival's reading, the score leaves out the level that calibration adds.
+                score = combination.weighted(evidence)
+            else:
+                score = self._score(name, fold, fit)
             # A unit in crisis cannot enter one, so it has a reading but no probability.
             blank = np.where(self.in_crisis[fold.test], np.nan, 0.0)
             probability = logistic(odds) + blank
             frame = pl.DataFrame(
                 {
                     "row": fold.test,
-                    "score": self._score(name, fold, fit, probability),
+                    "score": score,
                     "probability": probability,
                     "low": logistic(odds - margin) + blank,
                     "high": logistic(odds + margin) + blank,
@@ -88,7 +93,7 @@ class _Memory:
             trained_through=pl.lit(self.origin[fold.train].max().astype(date)),
             base_rate=pl.lit(_base_rate(fold)),
         )
-        return Refit(fold, forecaster, cuts, forecasts)
+        return Refit(fold, forecaster, cuts, forecasts, fit.signs)
 
     def _forecaster(self, fold: Fold, fit: Fit) -> Forecaster:
         rules = self.study.headline
@@ -111,13 +116,16 @@ class _Memory:
             unit=np.unique(self.unit[past], return_inverse=True)[1],
         )
 
-    def _score(self, name: str, fold: Fold, fit: Fit, probability: Array) -> Array:
-        if name == HEADLINE:
-            return probability
-        if name in self.study.rivals:
-            reading = self.panel.readings.values[fold.test, fit.members[name].columns[0]]
-            return reading * self.study.rivals[name].sign
-        return fit.predictions[name]
+    def _score(self, name: str, fold: Fold, fit: Fit) -> Array:
+        if name not in self.study.rivals:
+            return fit.predictions[name]
+        member = fit.members[name]
+        reading = self.panel.readings.values[fold.test, member.columns[0]]
+        if self.study.rivals[name].best_column:
+            # Refits may choose different columns, so the common scale is the training rank.
+            rank = member.model.prepare(reading[:, None]).sum(axis=1)
+            reading = np.where(np.isnan(reading), np.nan, rank)
+        return reading * fit.signs[name]
 
     def _alerts(self, fold: Fold, probability: Array, cuts: Cuts) -> pl.Series:
         """Each is buffered against the last scored origin's. Mid-year ones leave no trace."""

@@ -1,7 +1,8 @@
 """Walk-forward folds: one refit a year, at its last scored origin."""
 
 from calendar import monthrange
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -30,6 +31,11 @@ class Fold:
     post_crisis: Array
     test: Array
     """That day's origin and the others up to the next refit."""
+    left_out: tuple[int, ...] = ()
+    """Columns that no model may learn from."""
+
+    def without(self, columns: Iterable[int]) -> "Fold":
+        return replace(self, left_out=tuple(columns))
 
 
 def scored_origin(protocol: Protocol) -> pl.Expr:
@@ -47,6 +53,8 @@ def walk_forward(rows: pl.DataFrame, protocol: Protocol) -> list[Fold]:
     refit_year = pl.col("origin").dt.year() - MONTH.lt(month).cast(pl.Int32)
     years = rows.select(refit_year.unique().sort()).to_series()
     usable = scored_origin(protocol) & pl.col("enough_data")
+    if protocol.outcomes_through:
+        usable &= pl.col("window_end").dt.year() <= protocol.outcomes_through
 
     def where(condition: pl.Expr) -> Array:
         return np.flatnonzero(rows.select(condition).to_series().to_numpy())

@@ -51,6 +51,16 @@ def refit_summary(refit: Refit) -> pl.DataFrame:
     )
 
 
+def rival_choices(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
+    """The column and direction of each rival at one refit."""
+    members = refit.forecaster.members
+    chosen = [
+        (refit.fold.day, name, panel.columns[members[name].columns[0]].indicator, refit.signs[name])
+        for name in study.rivals
+    ]
+    return pl.DataFrame(chosen, ["origin", "rival", "indicator", "sign"], orient="row")
+
+
 def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """`made` is the forecasts of all refits."""
     share = (100 * pl.col("data_share")).floor().cast(pl.Int32)

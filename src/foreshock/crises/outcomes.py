@@ -54,12 +54,15 @@ def label(
     became known: together they give the label as it stood on any date. A horizon of zero asks
     whether a crisis began in the period that ends at the origin.
     """
-    now = _month("origin")
+    now = month_number("origin")
     opens = now + 1 - (0 if protocol.window_months else protocol.period_months)
     rows = rows.select(*KEY, opens=opens, closes=now + protocol.window_months)
     episodes = _episodes(chronology, rules)
     recovery = 12 * rules.recovery_years if rules.recovery_months is None else rules.recovery_months
-    rows = _with_status(rows, chronology, episodes, recovery).hstack(_settlement(rows, chronology))
+    if rules.outcome == "state":
+        episodes = _month_by_month(episodes, as_of)
+    before = episodes if rules.outcome == "onset" else episodes.clear()
+    rows = _with_status(rows, chronology, before, recovery).hstack(_settlement(rows, chronology))
     rows = rows.join(_onsets(rows, episodes, as_of), on=KEY, how="left", maintain_order="left")
     undecided = pl.col("straddles").fill_null(False) & pl.col("onset_known").is_null()
     settled = pl.when(~undecided & (pl.col("settled") <= as_of)).then("settled")
@@ -83,7 +86,14 @@ def labels_at(rows: pl.DataFrame, day: date) -> pl.Series:
     return rows.select(pl.when(usable).then(onset).cast(pl.Int8)).to_series()
 
 
-def _month(day: str) -> pl.Expr:
+def known_spells(chronology: Chronology, rules: Events, day: date) -> pl.DataFrame:
+    """The first and last month of each listed crisis, as far as they were known on `day`."""
+    now = 12 * day.year + day.month - 1
+    known = _episodes(chronology, rules).filter("listed", pl.col("available") <= day)
+    return known.select("unit", first="earliest", last=pl.col("last").clip(upper_bound=now))
+
+
+def month_number(day: str) -> pl.Expr:
     return pl.col(day).dt.year() * 12 + pl.col(day).dt.month().cast(pl.Int32) - 1
 
 
@@ -99,16 +109,25 @@ def _episodes(chronology: Chronology, rules: Events) -> pl.DataFrame:
         latest=start + month.fill_null(12) - 1,
         last=pl.coalesce(pl.col("end_year") * 12 + LAST_MONTH - 1, exit_rule),
         listed=True,
+        began="start_year",
     )
     visible = chronology.distress.select(
         "unit",
         available="start",
-        earliest=_month("start"),
-        latest=_month("start"),
-        last=_month("end"),
+        earliest=month_number("start"),
+        latest=month_number("start"),
+        last=month_number("end"),
         listed=False,
+        began=pl.col("start").dt.year(),
     )
     return pl.concat([listed, visible], how="vertical_relaxed")
+
+
+def _month_by_month(episodes: pl.DataFrame, as_of: date) -> pl.DataFrame:
+    """Each month of a listed crisis as an event of its own."""
+    last = pl.col("last").clip(upper_bound=12 * as_of.year + 11)
+    months = episodes.filter("listed").with_columns(earliest=pl.int_ranges("earliest", last + 1))
+    return months.explode("earliest").with_columns(latest="earliest")
 
 
 def _with_status(
@@ -186,7 +205,7 @@ def _onsets(rows: pl.DataFrame, episodes: pl.DataFrame, as_of: date) -> pl.DataF
         .group_by(KEY)
         .agg(
             onset_known=pl.col("available").filter(inside).min(),
-            episode=pl.col("earliest").filter(inside).min() // 12,
+            episode=pl.col("began").filter(inside).min(),
             straddles=(~inside).any(),
         )
     )

@@ -91,7 +91,7 @@ def columns_of(study: Study, stored: pl.DataFrame) -> list[Column]:
         )
     for name, rival in study.rivals.items():
         key = study.column_of(name)
-        if all(key != column.indicator for column in columns):
+        if rival.formula and all(key != column.indicator for column in columns):
             own = None if key == rival.formula else rival.formula
             each = Predictor(formula=own, sign=rival.sign, name=rival.name)
             columns.append(_column(key, rival.formula, each, "rival", described))

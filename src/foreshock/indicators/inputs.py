@@ -19,6 +19,7 @@ from foreshock.studies.schema import Study
 from foreshock.tables import INDICATORS, LINKS, OBSERVATIONS, UNITS, conform
 
 INCOME = "income_class"
+PANEL_OWNER = "panel/"
 EDITIONS_OF = {"weo": "weo-editions"}
 """Sources whose past editions stand in for them in real-time mode."""
 
@@ -123,7 +124,7 @@ def _check_series(study: Study, stored: set[str]) -> None:
     for predictor in study.predictors.values():
         quoted.add(parse(predictor.formula or "0"))
     for rival in study.rivals.values():
-        quoted.add(parse(rival.formula))
+        quoted.add(parse(rival.formula or "0"))
     for series in quoted.series:
         name = _stored_as(study, series)
         if name not in stored and _source(name) not in absent:
@@ -140,10 +141,13 @@ def _check_series(study: Study, stored: set[str]) -> None:
 def _units(workspace: Workspace, study: Study, chronology: Chronology) -> pl.DataFrame:
     economies = conform(countries.economies(), UNITS)
     if study.units == "economies":
-        return economies.sort("unit")
-    named = pl.concat([workspace.read("units", empty=UNITS), economies]).unique(
-        "unit", keep="first"
-    )
+        territories = countries.economies().filter("territory")
+        return economies.join(territories, on="unit", how="anti").sort("unit")
+    # A user's panel names its units as it likes, so they mix with no others.
+    own = workspace.owners(PANEL_OWNER)
+    owners = {PANEL_OWNER + chronology.name} & set(own) or set(workspace.owners()) - set(own)
+    listed = [workspace.read("units", owner, empty=UNITS) for owner in sorted(owners)]
+    named = pl.concat([*listed, economies]).unique("unit", keep="first")
     if study.units == "covered":
         wanted = set(chronology.coverage["unit"])
     else:

@@ -6,10 +6,12 @@ from importlib.metadata import version
 
 import polars as pl
 
+from foreshock.backtest.audit import audit
 from foreshock.backtest.fitting import fit_folds
+from foreshock.backtest.held_out import shuffled_against_walk_forward
 from foreshock.backtest.runner import walk
 from foreshock.backtest.splits import FEWEST_OF_A_CLASS, walk_forward
-from foreshock.backtest.tables import refit_summary, result_tables
+from foreshock.backtest.tables import refit_summary, result_tables, rival_choices
 from foreshock.errors import MissingDataError
 from foreshock.estate.workspace import Workspace
 from foreshock.explain.contributions import contributions
@@ -44,18 +46,26 @@ def run_study(
             f"{study.protocol.first_origin} to {live} has {FEWEST_OF_A_CLASS} earlier rows before "
             f"a crisis, and as many calm ones, with data and a known outcome. {' '.join(notes)}"
         )
-    made, refits, explained = [], [], []
+    folds, findings = audit(study, inputs, panel, folds)
+    made, refits, choices, explained = [], [], [], []
     for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs)):
         made.append(refit.forecasts)
         refits.append(refit_summary(refit))
+        choices.append(rival_choices(study, panel, refit))
         explained.append(contributions(study, panel, refit))
         progress(study.title, sum(fold.day <= refit.fold.day for fold in folds), len(folds) + 1)
     tables = result_tables(study, panel, pl.concat(made)) | {
         "refits": pl.concat(refits),
+        "rival_choices": pl.concat(choices),
+        "audit": findings,
         "contributions": pl.concat(explained),
         "models": to_table(refit.forecaster),
         "study_events": inputs.chronology.events.filter(pl.col("available") <= live),
     }
+    if study.audit.shuffled_folds:
+        tables["shuffled"] = shuffled_against_walk_forward(
+            study, panel, folds[-1], tables["forecasts"], jobs
+        )
     tables |= records(workspace, study.name, inputs, panel, refit.fold.train, tables)
     tables["studies"] = _description(study, inputs, panel, tables["forecasts"], notes)
     progress(study.title, 1, 1)

@@ -16,6 +16,7 @@ from foreshock.studies.vocabulary import (
     ALL,
     HEADLINE,
     IN_CRISIS,
+    KEPT,
     RECOVERING,
     TOO_FEW,
     UNKNOWN,
@@ -103,7 +104,13 @@ class Report:
             caveats.append(
                 f"Indicative: too few crises have a known month to test {self.origin:%B} origins."
             )
-        return (*caveats, *self.about["caveats"])
+        if self.study.audit.keep:
+            kept = self.table("audit").filter(action=KEPT).unique("indicator", maintain_order=True)
+            caveats += [
+                f"`{name}` was kept against the audit ({check}), so the scores may be inflated."
+                for name, check in kept.select("indicator", "check").iter_rows()
+            ]
+        return (*caveats, *self.study.caveats, *self.about["caveats"])
 
     def standing(self, model: str = HEADLINE) -> Standing:
         models = [HEADLINE, *self.study.models]

@@ -2,6 +2,10 @@
 
 import polars as pl
 
+from foreshock.publish.findings import print_findings
+from foreshock.explain.overlays import overlaid
+from foreshock.publish.explanation import Explanation
+from foreshock.publish.explanation_text import print_overlays
 from foreshock.publish.report import Report
 from foreshock.publish.terminal import console, frame_table, printable
 from foreshock.studies.vocabulary import ALL, BASE, HEADLINE, IN_CRISIS
@@ -16,9 +20,12 @@ def print_summary(report: Report) -> None:
     out.print(printable(str(report.standing())))
     out.print(f"Outcomes are known to {report.about['outcomes_known_through']}.")
     out.print(frame_table(_riskiest(report, ranking)))
+    if desk := overlaid(report.workspace, report.name):
+        print_overlays(Explanation(report, HEADLINE, desk.tables()))
     if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():
         out.print(printable(f"In crisis now: {', '.join(in_crisis)}.\n"))
     out.print(frame_table(scoreboard(report), "Scoreboard: model / rival, on the rows both cover"))
+    print_findings(report)
 
 
 def print_source_problems(sources: pl.DataFrame) -> None:

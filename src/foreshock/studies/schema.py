@@ -10,7 +10,7 @@ from foreshock.studies.model_spec import ModelSpec
 from foreshock.studies.vocabulary import BASE, HEADLINE
 from foreshock.tables import Frequency
 
-Year = Annotated[int, Field(ge=1700, le=2200)]
+Year = Annotated[int, Field(ge=1500, le=2200)]
 Month = Annotated[int, Field(ge=1, le=12)]
 MONTHS_IN = {"annual": 12, "quarterly": 3, "monthly": 1}
 
@@ -23,6 +23,8 @@ class Events(Section):
     crisis: str
     chronology: str = "default"
     options: dict[str, bool | float | str] = {}
+    outcome: Literal["onset", "state"] = "onset"
+    """With `state`, every period of a crisis counts, and no row is set aside as in crisis."""
     crisis_years: int = Field(2, ge=1, le=20)
     """The exit rule: calendar years in crisis, the onset's included, where no end is listed."""
     recovery_years: int = Field(2, ge=0, le=20)
@@ -42,6 +44,8 @@ class Protocol(Section):
     train_from: Year = 1972
     first_origin: Year = 2000
     last_origin: Year | None = None
+    outcomes_through: Year | None = None
+    """Train on no window that ends after this year."""
     warm_up_years: int = Field(10, ge=0, le=100)
     """Origins before the first, forecast only to give the headline a record to start from."""
     designed_through: Year = 2011
@@ -99,9 +103,17 @@ class Predictor(Section):
 
 
 class Rival(Section):
-    formula: str
+    formula: str = ""
     sign: Literal[-1, 1] = 1
     name: str | None = None
+    best_column: bool = False
+    """In place of a formula: the predictor and sign with the best AUC in each training set."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.formula) == self.best_column:
+            raise ValueError("a rival needs either a `formula` or `best_column = true`")
+        return self
 
 
 class Wide(Section):
@@ -120,7 +132,7 @@ class Headline(Section):
     """Starting weights. By default every model and rival has the same."""
     firmness: float = Field(50.0, gt=0)
     """How hard weights are held to their start; the past record moves them."""
-    half_life_years: float = Field(8.0, gt=0)
+    half_life_years: float = Field(10.0, gt=0)
     """Of the record that sets the level of probabilities."""
 
 
@@ -128,6 +140,13 @@ class Alerts(Section):
     miss_cost: float = Field(10.0, gt=0, le=10_000)
     """The cost of a missed crisis, in false alarms."""
     buffer: float = Field(0.2, ge=0, lt=1)
+
+
+class Audit(Section):
+    keep: list[str] = []
+    """Predictors to use whatever the audit finds. Every output then says so."""
+    shuffled_folds: bool = False
+    """Also score the models on shuffled folds, to show what that shortcut is worth."""
 
 
 def _sign_alone(value: Any) -> Any:
@@ -148,6 +167,11 @@ class Study(Section):
     models: dict[str, ModelSpec] = Field(min_length=1)
     headline: Headline = Headline()
     alerts: Alerts = Alerts()
+    audit: Audit = Audit()
+    caveats: list[str] = []
+    """Said wherever one of the study's figures is."""
+    published: dict[str, dict[str, dict[str, float]]] = {}
+    """The figures that a replication aims at, by section, item and metric."""
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -173,6 +197,10 @@ class Study(Section):
                 if name not in self.predictors:
                     hint = did_you_mean(name, self.predictors)
                     raise ValueError(f"models.{model} names `{name}`, no predictor.{hint}")
+        for name in self.audit.keep:
+            if name not in self.predictors and not self.wide:
+                hint = did_you_mean(name, self.predictors)
+                raise ValueError(f"audit.keep names `{name}`, no predictor.{hint}")
         return self
 
     def column_of(self, rival: str) -> str:
@@ -183,5 +211,6 @@ class Study(Section):
     @property
     def fingerprint(self) -> str:
         """The same for two studies that would be scored alike on the same data."""
-        design = self.model_dump_json(exclude={"name", "title", "variant_of", "alerts"})
+        unscored = dict.fromkeys(("name", "title", "variant_of", "alerts", "caveats"), True)
+        design = self.model_dump_json(exclude={**unscored, "audit": {"shuffled_folds"}})
         return hashlib.sha256(design.encode()).hexdigest()[:16]

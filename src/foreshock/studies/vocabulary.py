@@ -9,6 +9,7 @@ BASE = "base"
 AT_RISK, IN_CRISIS, RECOVERING, UNKNOWN = "at risk", "in crisis", "recovering", "unknown"
 BEATS, LOSES, TIES, TOO_FEW = "beats", "loses", "ties", "too few events"
 ALL = "all"
+REMOVED, KEPT, FLAGGED = "removed", "kept on request", "flagged"
 
 
 def span(months: int) -> str:

@@ -1,0 +1,163 @@
+"""The leakage audit. It sees one training set, and the crises that were known on its day."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from foreshock.backtest.clocks import is_identifier, is_time, is_trend
+from foreshock.backtest.copies import Target, copied_values, telling_gaps
+from foreshock.backtest.samples import FEWEST_EPISODES
+from foreshock.backtest.splits import Fold
+from foreshock.crises.outcomes import known_spells, month_number
+from foreshock.indicators.formula import Needs, parse
+from foreshock.indicators.inputs import Inputs
+from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import Array
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import FLAGGED, KEPT, REMOVED, span
+
+AUDIT = pl.Schema(
+    {"origin": pl.Date()} | dict.fromkeys(("indicator", "check", "action", "reason"), pl.String())
+)
+COPY, GAPS, TIME, IDENTIFIER = "copies the outcome", "telling gaps", "time", "identifier"
+LEAKS = (COPY, GAPS, TIME, IDENTIFIER)
+PERIODS_BEYOND_WINDOW = 4
+SAMPLED_UNITS = 250
+FEWEST_SHARED_VALUES = 3
+SHARE_OF_DUPLICATES = 0.01
+
+Finding = tuple[int | None, str, str]
+"""A column of the panel (None for the whole training set), the check, and the reason."""
+
+
+def audit(
+    study: Study, inputs: Inputs, panel: Panel, folds: list[Fold]
+) -> tuple[list[Fold], pl.DataFrame]:
+    """The folds, each with the columns that it must leave out, and every finding."""
+    auditor = _Auditor(study, inputs, panel)
+    audited, rows = [], []
+    for fold in folds:
+        left_out = []
+        for column, check, reason in auditor.findings(fold):
+            name = None if column is None else panel.columns[column].indicator
+            action = (
+                FLAGGED if check not in LEAKS else KEPT if name in study.audit.keep else REMOVED
+            )
+            if column is not None and action == REMOVED:
+                left_out.append(column)
+            rows.append((fold.day, name, check, action, reason))
+        audited.append(fold.without(left_out))
+    return audited, pl.DataFrame(rows, AUDIT, orient="row")
+
+
+class _Auditor:
+    def __init__(self, study: Study, inputs: Inputs, panel: Panel) -> None:
+        self.study, self.chronology, self.values = study, inputs.chronology, panel.readings.values
+        # What is computed from the chronology alone is past history by construction.
+        self.columns = [
+            index
+            for index, column in enumerate(panel.columns)
+            if Needs(inputs.formulas).add(parse(column.formula)).series
+        ]
+        self.names = [panel.columns[index].indicator for index in self.columns]
+        self.units = panel.rows.select(pl.col("unit").unique().sort()).with_row_index()
+        self.unit = panel.rows["unit"].rank("dense").to_numpy().astype(np.int64) - 1
+        self.month = panel.rows.select(month_number("origin")).to_series().to_numpy()
+
+    def findings(self, fold: Fold) -> Iterator[Finding]:
+        rows = fold.train[np.argsort(self.unit[fold.train], kind="stable")]
+        X, unit, month = self._read(rows), self.unit[rows], self.month[rows]
+        outcome = self._target("whose outcome is a crisis", rows, fold.labels[rows] == 1)
+        calendar = _Calendar(self, fold)
+        targets = [outcome, *self._shifted(rows, calendar)]
+        found: dict[int, tuple[str, str]] = {}
+
+        distinct = np.unique(unit)
+        some = np.isin(unit, distinct[:: 1 + len(distinct) // SAMPLED_UNITS])
+        sample = X[some]
+        for marked, check, reason in (
+            (is_time(sample, month[some]), TIME, "It is the date, in another form."),
+            (
+                is_identifier(sample, unit[some], self.names, self.units.height),
+                IDENTIFIER,
+                "It numbers the units or the rows.",
+            ),
+        ):
+            for j in np.flatnonzero(marked):
+                found.setdefault(int(j), (check, reason))
+        for j, match in copied_values(X, targets).items():
+            found.setdefault(j, (COPY, f"One cut on it marks {match}."))
+        for missing, word in ((True, "missing"), (False, "present")):
+            for j, match in telling_gaps(X, targets, missing=missing).items():
+                found.setdefault(j, (GAPS, f"It is {word} in {match}."))
+        for j in self._restating(rows[some], fold.post_crisis, calendar):
+            found.setdefault(j, ("restates the event", "It says whether a crisis is under way."))
+        for j in np.flatnonzero(is_trend(sample, unit[some])):
+            reason = "It nearly always moves one way, so it can act as a clock."
+            found.setdefault(int(j), ("trend", reason))
+        yield from ((self.columns[j], *found[j]) for j in sorted(found))
+
+        if (copies := _shared_rows(X, unit)) >= SHARE_OF_DUPLICATES * len(X):
+            yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."
+        if (episodes := outcome.starts.sum()) < FEWEST_EPISODES:
+            yield None, "few episodes", f"Episodes to learn from: {episodes}."
+
+    def _read(self, rows: Array) -> Array:
+        """Each column is contiguous, since most checks run down one."""
+        return self.values.T[np.ix_(self.columns, rows)].T
+
+    def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
+        chosen = np.flatnonzero(marked)
+        follows = np.diff(self.month[rows[chosen]], prepend=0) == self.study.protocol.period_months
+        follows &= np.diff(self.unit[rows[chosen]], prepend=-1) == 0
+        return Target(name, chosen, ~follows, past)
+
+    def _shifted(self, rows: Array, calendar: "_Calendar") -> Iterator[Target]:
+        protocol = self.study.protocol
+        step, cells = protocol.period_months, calendar.cells(rows)
+        for ahead in range(-2 * step, calendar.reach + 1, step):
+            past = ahead < 0 or (ahead == 0 and protocol.window_months > 0)
+            when = f"{span(ahead)} later" if ahead > 0 else "in the same period"
+            for what, marks in (("in", calendar.running), ("entering", calendar.starting)):
+                yield self._target(f"{what} a crisis {when}", rows, marks[cells + ahead], past)
+
+    def _restating(self, calm: Array, troubled: Array, calendar: "_Calendar") -> list[int]:
+        """Training rows are not in crisis, so a copy of the present flag is idle, not a leak."""
+        rows = np.union1d(calm, troubled[np.isin(self.unit[troubled], self.unit[calm])])
+        rows = rows[np.argsort(self.unit[rows], kind="stable")]
+        now = self._target("in a crisis", rows, calendar.running[calendar.cells(rows)])
+        return list(copied_values(self._read(rows), [now])) if len(rows) > len(calm) else []
+
+
+class _Calendar:
+    """For each unit and month, whether a crisis known on the fold's day ran, or had just begun."""
+
+    def __init__(self, auditor: _Auditor, fold: Fold) -> None:
+        protocol = auditor.study.protocol
+        step = protocol.period_months
+        self.reach = protocol.window_months + PERIODS_BEYOND_WINDOW * step
+        self._auditor, self._first = auditor, auditor.month.min() - 2 * step
+        self._width = auditor.month.max() + self.reach + 1 - self._first
+        running, starting = np.zeros((2, auditor.units.height, self._width), dtype=bool)
+        spells = known_spells(auditor.chronology, auditor.study.events, fold.day)
+        spells = spells.join(auditor.units, on="unit").select(
+            "index", pl.col("first") - self._first, pl.col("last") + 1 - self._first
+        )
+        for unit, first, end in spells.iter_rows():
+            running[unit, max(first, 0) : max(end, 0)] = True
+            starting[unit, max(first, 0) : max(first + step, 0)] = True
+        self.running, self.starting = running.ravel(), starting.ravel()
+
+    def cells(self, rows: Array) -> Array:
+        return self._auditor.unit[rows] * self._width + self._auditor.month[rows] - self._first
+
+
+def _shared_rows(X: Array, unit: Array) -> int:
+    """Rows that another unit has too. Flags and counts coincide by chance, so they do not count."""
+    informative = ((np.round(X) != X) & ~np.isnan(X)).sum(axis=1) >= FEWEST_SHARED_VALUES
+    if not informative.any():
+        return 0
+    rows = pl.DataFrame({"values": pl.DataFrame(X, orient="row").hash_rows(), "unit": unit})
+    units = pl.col("unit")
+    return rows.filter(informative).filter((units.min() < units.max()).over("values")).height

@@ -1,0 +1,67 @@
+"""Splits that ignore time. They are no test of a forecast, and serve only to show that."""
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+from foreshock.backtest.fitting import Fit, fit_folds
+from foreshock.backtest.samples import SCORED, periods_of
+from foreshock.backtest.splits import FEWEST_OF_A_CLASS, Fold, scored_origin
+from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import Array
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import ALL
+
+SHUFFLED = pl.Schema(
+    {"model": pl.String(), "rows": pl.Int64()}
+    | dict.fromkeys(("shuffled_auc", "walk_forward_auc"), pl.Float64())
+)
+
+
+def split(panel: Panel, train: Array, test: Array) -> Fold:
+    """A fold of any rows, with every outcome known."""
+    labels = panel.rows["outcome"].cast(pl.Float32).to_numpy()
+    day = panel.rows["origin"][-1]
+    return Fold(day, labels, np.sort(train), train[:0], train[:0], np.sort(test))
+
+
+def shuffled_folds(panel: Panel, rows: Array, seed: int) -> list[Fold]:
+    splitter = StratifiedKFold(FEWEST_OF_A_CLASS, shuffle=True, random_state=seed)
+    parts = splitter.split(rows, panel.rows["outcome"].to_numpy()[rows])
+    return [split(panel, rows[train], rows[test]) for train, test in parts]
+
+
+def stitched(panel: Panel, folds: list[Fold], fits: list[Fit], model: str) -> Array:
+    """For each row of the panel, the prediction of the fit that held it out; else NaN."""
+    predictions = np.full(panel.rows.height, np.nan)
+    for fold, fit in zip(folds, fits, strict=True):
+        predictions[fold.test] = fit.predictions[model]
+    return predictions
+
+
+def shuffled_against_walk_forward(
+    study: Study, panel: Panel, last: Fold, forecasts: pl.DataFrame, jobs: int
+) -> pl.DataFrame:
+    """Each model's AUC both ways, on the same rows, without the columns that `last` leaves out."""
+    protocol = study.protocol
+    numbered = panel.rows.with_row_index("row")
+    usable = numbered.filter(SCORED, scored_origin(protocol), "enough_data")
+    folds = shuffled_folds(panel, usable["row"].to_numpy(), protocol.seed)
+    folds = [fold.without(last.left_out) for fold in folds]
+    fits = list(fit_folds(study, panel, folds, jobs))
+    scored = forecasts.filter(periods_of(protocol)[ALL]).join(
+        usable.select("unit", "origin", "row"), on=["unit", "origin"]
+    )
+    found = []
+    for model in study.models:
+        own = scored.filter(model=model)
+        shuffled = stitched(panel, folds, fits, model)[own["row"].to_numpy()]
+        found.append(
+            (model, own.height, *(auc(own["outcome"], s) for s in (shuffled, own["score"])))
+        )
+    return pl.DataFrame(found, SHUFFLED, orient="row")
+
+
+def auc(outcome: Array | pl.Series, score: Array | pl.Series) -> float | None:
+    return float(roc_auc_score(outcome, score)) if len(np.unique(outcome)) == 2 else None
