@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numba import njit
 from numpy.typing import NDArray
 
 from foreshock.errors import StudyError
@@ -51,6 +52,13 @@ class Grid:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.origins), self.units.height
+
+    def width(self, frequency: str, years: float) -> int:
+        """Enough periods to look `years` back from the oldest value that is not stale."""
+        span = years + self.stale_after[frequency] / 12
+        # Age is counted in calendar months, so the oldest day may be the first of its month.
+        spare = 33 + LONGEST_HOLIDAY_DAYS if frequency == "daily" else 2
+        return math.ceil(span * PERIODS_A_YEAR[frequency]) + spare
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -124,35 +132,49 @@ class Releases:
         self._available = ordered["available"].to_numpy()
 
     def as_of(self, grid: Grid, years: float) -> History:
-        """Enough periods to look `years` back from the oldest value that is not stale."""
         now = period_number(grid.origins, self.frequency)
         if self.frequency == "daily" and self._units > 1 and years > LONGEST_DAILY_YEARS:
             raise StudyError(
                 f"A formula looks {years:g} years back in the daily series '{self.name}'; the "
                 f"limit is {LONGEST_DAILY_YEARS}. Add the series as monthly values instead."
             )
-        span = years + grid.stale_after[self.frequency] / 12
-        width = math.ceil(span * PERIODS_A_YEAR[self.frequency]) + 2
-        if self.frequency == "daily":
-            width += LONGEST_HOLIDAY_DAYS
+        width = grid.width(self.frequency, years)
         first = now[0] - width + 1
+        published = np.searchsorted(self._available, grid.origins, side="right")
         state = np.full((self._units, now[-1] - first + 1), np.nan)
         values = np.empty((len(now), self._units, width))
-        published = np.searchsorted(self._available, grid.origins, side="right")
-        done = 0
-        for index, until in enumerate(published):
-            new = done + np.flatnonzero(self._period[done:until] >= first)
-            state[self._unit[new], self._period[new] - first] = self._value[new]
-            done = until
-            start = now[index] - now[0]
-            values[index] = state[:, start : start + width]
+        _replay(
+            self._unit, self._period - first, self._value, published, now - now[0], state, values
+        )
         if self.frequency == "daily":
             values = carry_forward(values, LONGEST_HOLIDAY_DAYS)
         return History(values, self.frequency, (self.name,))
 
 
+@njit(cache=True)
+def _replay(
+    unit: Numbers,
+    column: Numbers,
+    value: Floats,
+    published: Numbers,
+    starts: Numbers,
+    state: Floats,
+    values: Floats,
+) -> None:
+    """Write the releases into `state` in order, and copy its window to `values` at each origin."""
+    done = 0
+    for origin, until in enumerate(published):
+        for row in range(done, until):
+            if column[row] >= 0:
+                state[unit[row], column[row]] = value[row]
+        done = until
+        for each in range(len(state)):
+            for period in range(values.shape[2]):
+                values[origin, each, period] = state[each, starts[origin] + period]
+
+
 def weights_as_of(links: pl.DataFrame, matrix: str, grid: Grid) -> Iterator[Floats]:
-    """[unit, partner] at each origin in turn. A unit's latest row replaces its earlier ones whole."""
+    """[unit, partner] at each origin in turn. A unit's latest row replaces its earlier ones."""
     positions = pl.col("unit", "partner").replace_strict(
         grid.position, default=-1, return_dtype=pl.Int32
     )

@@ -5,7 +5,7 @@ They are parsed with Python's grammar but never executed as Python.
 
 import ast
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,7 +13,16 @@ from typing import Any
 import numpy as np
 
 from foreshock.errors import StudyError, did_you_mean
-from foreshock.indicators import contagion, past_crises, peers, transforms, trends
+from foreshock.indicators import (
+    contagion,
+    factors,
+    past_crises,
+    peers,
+    spillovers,
+    stress,
+    transforms,
+    trends,
+)
 from foreshock.indicators.asof import History
 from foreshock.indicators.scope import Scope
 from foreshock.indicators.series import (
@@ -27,10 +36,11 @@ from foreshock.indicators.series import (
 
 LONGEST_FORMULA = 2_000
 LONGEST_SPAN_YEARS = 100
+ANY_SOURCE = "*"
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     function.__name__: function
-    for module in (transforms, trends, peers, contagion, past_crises)
+    for module in (transforms, trends, peers, stress, factors, spillovers, contagion, past_crises)
     for function in module.FUNCTIONS
 }
 OPERATIONS: dict[type[ast.operator], Operation] = {
@@ -73,7 +83,7 @@ def parse(formula: str) -> Node:
         raise StudyError(f"A formula may have at most {LONGEST_FORMULA:,} characters.")
     try:
         return _node(ast.parse(" ".join(formula.split()), mode="eval").body)
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except (SyntaxError, ValueError, OverflowError, RecursionError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise StudyError(f"Cannot read the formula `{formula}`: {reason}") from None
 
@@ -107,10 +117,12 @@ def _call(function: str, given: list[ast.expr]) -> Call:
     try:
         bound = signature.replace(parameters=parameters).bind(*given).arguments
     except TypeError:
-        raise ValueError(f"write {usage(function)}.") from None
+        bound = None
+    if bound is None or any(p.kind is p.VAR_POSITIONAL and p.name not in bound for p in parameters):
+        raise ValueError(f"write {usage(function)}.")
     arguments = []
     for parameter in parameters:
-        trees = bound.get(parameter.name, ())
+        trees = bound.get(parameter.name, ast.Constant(parameter.default))
         for tree in trees if isinstance(trees, tuple) else (trees,):
             arguments.append((parameter, _argument(function, parameter, _node(tree))))
     return Call(function, tuple(arguments))
@@ -132,6 +144,14 @@ def _argument(function: str, parameter: inspect.Parameter, node: Node) -> Node |
 def usage(function: str) -> str:
     names = [name for name in inspect.signature(FUNCTIONS[function]).parameters if name != "scope"]
     return f"{function}({', '.join(names)})"
+
+
+def matching(quoted: str, stored: Collection[str]) -> list[str]:
+    """The id itself, or for `*.code` every stored series with that code, whatever its source."""
+    source, _, code = quoted.partition(".")
+    if source != ANY_SOURCE:
+        return [quoted]
+    return sorted(name for name in stored if name.partition(".")[2] == code)
 
 
 @dataclass
@@ -172,7 +192,7 @@ class Evaluator:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._named: dict[Node, Value] = {}
+        self._named: dict[str, Value] = {}
 
     def read(self, formula: str) -> Reading:
         with np.errstate(all="ignore"):
@@ -180,10 +200,15 @@ class Evaluator:
 
     def _evaluate(self, node: Node) -> Value:
         match node:
-            case Name(name) | SeriesId(name):
-                if node not in self._named:
-                    self._named[node] = self._adjusted(name, self._look_up(node))
-                return self._named[node]
+            case Name(name):
+                if name not in self._named:
+                    value = self._evaluate(parse(self._scope.formulas[name]))
+                    self._named[name] = self._adjusted(name, value)
+                return self._named[name]
+            case SeriesId(quoted):
+                names = matching(quoted, self._scope.releases)
+                each = (self._adjusted(name, self._stored(name)) for name in names)
+                return peers.first(self._scope, *each)
             case Arithmetic(operation, left, right):
                 # A shock to either side must reach the result even if the other side is older.
                 ragged = self._scope.adjustments is not None
@@ -195,10 +220,8 @@ class Evaluator:
                 return apply(*scope, *(self._argument(function, *each) for each in arguments))
         return node
 
-    def _look_up(self, node: Name | SeriesId) -> Value:
-        if isinstance(node, Name):
-            return self._evaluate(parse(self._scope.formulas[node.name]))
-        grid, releases = self._scope.grid, self._scope.releases.get(node.name)
+    def _stored(self, name: str) -> Series:
+        grid, releases = self._scope.grid, self._scope.releases.get(name)
         return Series(grid, lambda years: [releases.as_of(grid, years)] if releases else [])
 
     def _adjusted(self, name: str, value: Value) -> Value:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import reduce
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,19 +58,31 @@ class Series:
 
     def __init__(self, grid: Grid, load: Callable[[float], list[History]]) -> None:
         self.grid = grid
-        self.histories = cache(load)
+        self.histories = load
+        self._latest: Reading | None = None
 
     def transform(self, function: Callable[[History], Floats], reach: float = 0) -> "Series":
         """`function` may look `reach` years back, and may return fewer periods than it got."""
+
+        def apply(past: History, years: float) -> History:
+            # A long history is dear, so only what the caller will read is kept.
+            needed = self.grid.width(past.frequency, years)
+            values = finite(function(past)[..., -needed:])
+            if short := needed - values.shape[-1]:
+                values = np.pad(values, ((0, 0), (0, 0), (short, 0)), constant_values=np.nan)
+            return past.with_values(values)
+
+        # In annual data even a month's reach takes up a whole period.
+        back = math.ceil(reach)
         return Series(
-            self.grid,
-            lambda years: [
-                past.with_values(finite(function(past))) for past in self.histories(years + reach)
-            ],
+            self.grid, lambda years: [apply(h, years) for h in self.histories(years + back)]
         )
 
     def latest(self) -> Reading:
-        return preferred(self.grid, [latest_of(self.grid, past) for past in self.histories(0)])
+        if self._latest is None:
+            each = [latest_of(self.grid, past) for past in self.histories(0)]
+            self._latest = preferred(self.grid, each)
+        return self._latest
 
 
 Value = Series | Reading | float
@@ -87,23 +100,24 @@ def reading(grid: Grid, value: Value) -> Reading:
 
 def latest_of(grid: Grid, past: History) -> Reading:
     """The newest value at each origin, unless it is stale."""
-    newest = np.maximum(last_known(past.values)[..., -1], 0)
+    backwards = np.isnan(past.values[..., ::-1]).argmin(axis=-1)
+    newest = past.values.shape[-1] - 1 - backwards
     values = np.take_along_axis(past.values, newest[..., None], axis=-1)[..., 0]
-    period = np.take_along_axis(past.period_ends(grid.origins), newest, axis=-1)
-    age = period_number(grid.origins, "monthly")[:, None] - period_number(period, "monthly")
-    fresh = age <= grid.stale_after[past.frequency]
+    ends = past.period_ends(grid.origins)
+    age = period_number(grid.origins, "monthly")[:, None] - period_number(ends, "monthly")
+    fresh = np.take_along_axis(age <= grid.stale_after[past.frequency], newest, axis=-1)
+    period = np.take_along_axis(ends, newest, axis=-1)
     return Reading.of(grid, np.where(fresh, values, np.nan), ", ".join(past.sources), period)
 
 
-def preferred(grid: Grid, readings: list[Reading]) -> Reading:
+def preferred(grid: Grid, readings: list[Reading], *, by_age: bool = True) -> Reading:
+    """The first with a value in each cell; `by_age` passes over one much older than another."""
     chosen = Reading.of(grid, np.array(np.nan), "")
     newest = reduce(np.fmax, (each.period for each in readings), chosen.period)
     for each in readings:
-        take = (
-            np.isnan(chosen.values)
-            & ~np.isnan(each.values)
-            & (each.period >= newest - PREFERENCE_OUTWEIGHS)
-        )
+        take = np.isnan(chosen.values) & ~np.isnan(each.values)
+        if by_age:
+            take &= each.period >= newest - PREFERENCE_OUTWEIGHS
         chosen = Reading(
             np.where(take, each.values, chosen.values),
             np.where(take, each.period, chosen.period),
@@ -132,8 +146,7 @@ def combine(grid: Grid, left: Value, right: Value, operation: Operation, *, ragg
             grid,
             lambda years: [
                 _combine_histories(grid, one, other, operation, ragged)
-                for one in left.histories(years)
-                for other in right.histories(years)
+                for one, other in product(left.histories(years), right.histories(years))
             ],
         )
     return combine_readings(reading(grid, left), reading(grid, right), operation)
@@ -141,14 +154,18 @@ def combine(grid: Grid, left: Value, right: Value, operation: Operation, *, ragg
 
 def combine_readings(a: Reading, b: Reading, operation: Operation) -> Reading:
     """Dated by the older of the two, and credited to the sources of both."""
-    labels = tuple(", ".join(dict.fromkeys((x, y))) for x in a.labels for y in b.labels)
+    labels = [_both(x, y) for x, y in product(a.labels, b.labels)]
     used, source = np.unique(a.source.astype(int) * len(b.labels) + b.source, return_inverse=True)
     return Reading(
         finite(operation(a.values, b.values)),
-        np.minimum(a.period, b.period),
+        np.fmin(a.period, b.period),
         source.astype(np.int16),
         tuple(labels[index] for index in used),
     )
+
+
+def _both(one: str, other: str) -> str:
+    return ", ".join(filter(None, dict.fromkeys(f"{one}, {other}".split(", "))))
 
 
 def _combine_histories(

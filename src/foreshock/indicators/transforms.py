@@ -1,14 +1,17 @@
 """Functions of one unit's own past. Spans are in years, and may be fractions."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numba import njit
 
 from foreshock.indicators.asof import Floats, History
 from foreshock.indicators.series import Series, Value, elementwise
 
 SHARE_OF_WINDOW_NEEDED = 0.6
+YEARS_FOR_A_SCORE = 3
+_MEAN, _SPREAD, _DRAWDOWN, _DISTANCE = range(4)
 
 
 def lag(x: Series, years: float) -> Series:
@@ -30,34 +33,33 @@ def growth(x: Series, years: float) -> Series:
 
 def mean(x: Series, years: float) -> Series:
     """The average over that many years."""
-    return _rolling(x, years, _mean)
+    return _rolling(x, years, _MEAN)
 
 
 def volatility(x: Series, years: float) -> Series:
     """The standard deviation over that many years."""
-    return _rolling(x, years, _spread)
+    return _rolling(x, years, _SPREAD)
 
 
 def drawdown(x: Series, years: float) -> Series:
     """How far below its peak of that many years, in per cent."""
-
-    def below_peak(window: Floats) -> Floats:
-        peak = np.fmax.reduce(window, axis=-1)
-        return np.where(peak > 0, 100 * (1 - window[..., -1] / peak), np.nan)
-
-    return _rolling(x, years, below_peak)
+    return _rolling(x, years, _DRAWDOWN)
 
 
 def deviation(x: Series, years: float) -> Series:
     """Standard deviations from its own average of that many years."""
+    return _rolling(x, years, _DISTANCE)
 
-    def distance(window: Floats) -> Floats:
-        spread, centre = _spread(window), _mean(window)
-        # A constant series has a spread of rounding error only.
-        flat = spread <= 1e-12 * np.abs(centre)
-        return np.where(flat, 0.0, (window[..., -1] - centre) / spread)
 
-    return _rolling(x, years, distance)
+def standard_score(x: Series, years: float) -> Series:
+    """The same as `deviation`, but three years of values are enough."""
+    return _rolling(x, years, _DISTANCE, min(YEARS_FOR_A_SCORE / years, SHARE_OF_WINDOW_NEEDED))
+
+
+def high_frequency(x: Series) -> Series:
+    """Only its monthly and daily sources."""
+    kept = ("monthly", "daily")
+    return Series(x.grid, lambda years: [h for h in x.histories(years) if h.frequency in kept])
 
 
 def log(x: Value) -> Value:
@@ -91,27 +93,50 @@ def _against_earlier(
     return x.transform(apply, reach=years)
 
 
-def _rolling(x: Series, years: float, summarise: Callable[[Floats], Floats]) -> Series:
+def _rolling(
+    x: Series, years: float, statistic: int, share: float = SHARE_OF_WINDOW_NEEDED
+) -> Series:
     def apply(past: History) -> Floats:
         width = past.periods(years)
-        window = sliding_window_view(past.values, width, axis=-1)
-        enough = _count(window) >= SHARE_OF_WINDOW_NEEDED * width
-        return np.where(enough & ~np.isnan(window[..., -1]), summarise(window), np.nan)
+        return by_row(_windows, past.values, width, math.ceil(round(share * width, 6)), statistic)
 
     return x.transform(apply, reach=years)
 
 
-def _count(window: Floats) -> Floats:
-    return np.asarray((~np.isnan(window)).sum(axis=-1))
+@njit(cache=True, error_model="numpy")
+def _windows(rows: Floats, width: int, needed: int, statistic: int) -> Floats:
+    """Each window is summed on its own: a running sum would carry old rounding errors along."""
+    results = np.full((len(rows), rows.shape[1] - width + 1), np.nan)
+    for row in range(len(rows)):
+        for start in range(rows.shape[1] - width + 1):
+            last = rows[row, start + width - 1]
+            if np.isnan(last):
+                continue
+            count, total, peak, squares = 0, 0.0, last, 0.0
+            for t in range(start, start + width):
+                if not np.isnan(rows[row, t]):
+                    count += 1
+                    total += rows[row, t]
+                    peak = max(peak, rows[row, t])
+            if count < needed:
+                continue
+            centre = total / count
+            if statistic == _MEAN:
+                results[row, start] = centre
+            elif statistic == _DRAWDOWN:
+                results[row, start] = 100 * (1 - last / peak) if peak > 0 else np.nan
+            else:
+                for t in range(start, start + width):
+                    if not np.isnan(rows[row, t]):
+                        squares += (rows[row, t] - centre) ** 2
+                spread = np.sqrt(squares / (count - 1))
+                # A constant series has a spread of rounding error only.
+                distance = 0.0 if spread <= 1e-12 * abs(centre) else (last - centre) / spread
+                results[row, start] = spread if statistic == _SPREAD else distance
+    return results
 
 
-def _mean(window: Floats) -> Floats:
-    return np.asarray(np.nansum(window, axis=-1) / _count(window))
-
-
-def _spread(window: Floats) -> Floats:
-    squares = np.nansum((window - _mean(window)[..., None]) ** 2, axis=-1)
-    return np.asarray(np.sqrt(squares / (_count(window) - 1)))
-
-
-FUNCTIONS = (lag, change, growth, mean, volatility, drawdown, deviation, log, absolute, clip)
+FUNCTIONS = (
+    *(lag, change, growth, mean, volatility, drawdown, deviation, standard_score),
+    *(high_frequency, log, absolute, clip),
+)

@@ -1,0 +1,40 @@
+"""The workspace's series, loaded for formulas."""
+
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.asof import Releases
+from foreshock.indicators.formula import matching
+from foreshock.indicators.programmes import IN_FORCE, in_force
+from foreshock.tables import OBSERVATIONS
+
+SERIES_AT_ONCE = 100
+"""Rows with their text take several times the memory of the arrays made from them."""
+
+
+def series_meant(quoted: Iterable[str], stored: Collection[str]) -> list[str]:
+    """The ids that formulas quote, with each `*.code` replaced by the stored ids it matches."""
+    return list(dict.fromkeys(name for each in quoted for name in matching(each, stored)))
+
+
+def observations_of(workspace: Workspace, series: list[str], units: pl.DataFrame) -> pl.LazyFrame:
+    rows = workspace.scan("observations", empty=OBSERVATIONS).drop("source", "vintage")
+    rows = rows.filter(pl.col("indicator").is_in(series))
+    if IN_FORCE in series and workspace.files("arrangements"):
+        programmes = in_force(workspace.read("arrangements"), units)
+        return pl.concat([rows, programmes.lazy()], how="diagonal")
+    return rows
+
+
+def load_releases(
+    workspace: Workspace, series: Iterable[str], units: pl.DataFrame
+) -> dict[str, Releases]:
+    position = {unit: index for index, unit in enumerate(units["unit"])}
+    ids, releases = sorted(set(series)), {}
+    for start in range(0, len(ids), SERIES_AT_ONCE):
+        rows = observations_of(workspace, ids[start : start + SERIES_AT_ONCE], units).collect()
+        for part in rows.partition_by("indicator"):
+            releases[part["indicator"][0]] = Releases(part, position)
+    return releases
