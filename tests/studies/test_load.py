@@ -17,10 +17,10 @@ def test_built_in_studies_load_under_their_own_name(name):
 
 
 def test_extending_changes_only_what_is_named(tmp_path):
-    text = 'extends = "debt"\n[protocol]\nseed = 7\n[predictors]\ninflation = false\n'
+    text = 'extends = "debt"\n[protocol]\nseed = 7\n[predictors]\ndepreciation = false\n'
     mine, debt = study_from(tmp_path, text), load_study("debt")
     assert (mine.name, mine.variant_of, mine.protocol.seed) == ("my-study", "debt", 7)
-    assert debt.predictors.keys() - mine.predictors.keys() == {"inflation"}
+    assert debt.predictors.keys() - mine.predictors.keys() == {"depreciation"}
     assert (mine.rivals, mine.protocol.train_from) == (debt.rivals, debt.protocol.train_from)
 
 
