@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foreshock.cli import add, crises, fetch, run, sql
+from foreshock.cli import add, backtest, crises, explain, fetch, indicators, run, scenario, serve, sql
 from foreshock.errors import ForeshockError
 
 app = typer.Typer(
@@ -16,8 +16,13 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(run.demo)
+app.command()(backtest.backtest)
+app.command()(explain.explain)
+app.command()(scenario.scenario)
+app.command()(serve.serve)
 app.command()(crises.crises)
 app.command()(fetch.fetch)
+app.command()(indicators.indicators)
 app.command()(sql.sql)
 app.command()(add.add)
 app.command()(add.remove)

@@ -8,7 +8,7 @@ from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.publish.site.blocks import Page
 from foreshock.publish.site.contents import Contents
-from foreshock.publish.site.pages import model, overview, unit
+from foreshock.publish.site.pages import data, model, overview, unit, world
 from foreshock.publish.site.render import HERE, render
 from foreshock.publish.site.swap import replacing
 
@@ -16,6 +16,8 @@ PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
     overview.pages,
     unit.pages,
     model.pages,
+    world.pages,
+    data.pages,
 )
 """To add pages, add a function here. The menu follows this order."""
 VENDORED = ("chart.umd.min.js", "chart.LICENSE.txt", "world.LICENSE.txt")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
 
@@ -17,6 +18,7 @@ from foreshock.publish.verdict import Standing
 from foreshock.studies.load import DEFAULT_STUDIES
 from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS
 
+Found = TypeVar("Found")
 MOST_PAGES_MAIN = 300
 MOST_PAGES_OTHER = 100
 """Beyond these, only the riskiest units of a board get a page."""
@@ -126,6 +128,9 @@ class Shown(Report):
         """Each `rival`, the `indicator` that it reads, and what that is `about`."""
         names = dict(self.predictors.select("indicator", "name").iter_rows())
         columns = {rival: self.study.column_of(rival) for rival in self.study.rivals}
+        if any(rival.best_column for rival in self.study.rivals.values()):
+            chosen = self.table("rival_choices").sort("origin")
+            columns |= dict(chosen.select("rival", "indicator").iter_rows())
         rows = [(rival, column, names[column]) for rival, column in columns.items()]
         return pl.DataFrame(rows, ["rival", "indicator", "about"], orient="row")
 
@@ -142,7 +147,7 @@ class Shown(Report):
             .collect()
         )
 
-    def explained(self, explain: Callable[[Workspace, str], pl.DataFrame]) -> pl.DataFrame | None:
+    def explained(self, explain: Callable[[Workspace, str], Found]) -> Found | None:
         """None where it cannot be had, as with no earlier forecast to compare."""
         try:
             return explain(self.workspace, self.name)

@@ -68,6 +68,7 @@ def _page(board: Board) -> Page:
             Section("Ranking", [Custom("heat_table.html", table)]),
             Section("Biggest movers", _movers(board)),
             Section("How fresh the data is", [_freshness(board)]),
+            Section("Ask a question", [Custom("ask.html", {})] if board.main else []),
         ],
         menu="Overview" if board.main else "Models",
         leads_menu=board.main,

@@ -7,10 +7,12 @@ import polars as pl
 from foreshock.explain.analogues import analogues
 from foreshock.explain.changes import what_changed
 from foreshock.explain.drivers import drivers
+from foreshock.explain.overlays import overlaid
 from foreshock.publish.site.bars import largest, waterfall
-from foreshock.publish.site.blocks import Block, Column, Row, Table, rows_by
+from foreshock.publish.site.blocks import Block, Column, Custom, Row, Table, rows_by
 from foreshock.publish.site.contents import LEVEL, Shown
 from foreshock.publish.site.pages.unit_history import Histories
+from foreshock.publish.site.scenario import BEFORE_AND_AFTER, MOVES, levers
 from foreshock.publish.site.words import FORMS, day
 from foreshock.studies.vocabulary import ALL
 
@@ -32,6 +34,10 @@ class Panels:
         self._drivers = self._explained(drivers)
         self._changes = self._explained(what_changed)
         self._analogues = self._explained(analogues)
+        self._form = {"study": study, "levers": levers(study)}
+        desk = study.explained(overlaid)
+        self._overlays = rows_by(desk.forecasts) if desk else {}
+        self._overlay_moves = rows_by(desk.drivers) if desk else {}
         readings = _readings(study).filter(self._paged)
         shown = pl.col("indicator").is_in(study.leading_predictors[:READINGS])
         self._readings = rows_by(readings.filter(shown))
@@ -39,20 +45,36 @@ class Panels:
 
     def panel(self, unit: str) -> Row:
         forecast = self.now[unit]
+        shown = forecast["probability"] is not None
         blocks = (
+            *self._desk(unit),
             self._histories.chart(unit),
             self._why(unit),
             self._beside_rivals(unit),
             self._what_changed(unit),
             self._similar(unit),
             self._histories.crises(unit),
-            self._against_peers(unit, folded=forecast["probability"] is not None),
+            self._against_peers(unit, folded=shown),
+            Custom("scenario.html", self._form | {"forecast": forecast}) if shown else None,
         )
         return {"study": self.study, "forecast": forecast, "blocks": list(filter(None, blocks))}
 
     def _explained(self, explain: Callable[..., pl.DataFrame]) -> dict[str, list[Row]]:
         found = self.study.explained(explain)
         return {} if found is None else rows_by(found.filter(self._paged))
+
+    def _desk(self, unit: str) -> list[Block]:
+        if not (rows := self._overlays.get(unit)):
+            return []
+        return [
+            Table(
+                "With the desk's own numbers",
+                rows,
+                [Column("overlays", "Overlay"), *BEFORE_AND_AFTER],
+                note="Before is the public figure. The model was not tested on the desk's numbers.",
+            ),
+            Table("What the desk's numbers moved", self._overlay_moves.get(unit, ()), MOVES),
+        ]
 
     def _why(self, unit: str) -> Block | None:
         if not (rows := self._drivers.get(unit)):

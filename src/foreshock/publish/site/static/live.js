@@ -1,10 +1,10 @@
 // Forms that need `foreshock serve`. Each sends its fields and shows the server's reply.
 "use strict";
 
-async function send(form, address) {
+async function send(form, submitter, address) {
   const answer = form.querySelector(".answer");
   const say = (text, className) => answer.replaceChildren(Object.assign(document.createElement("p"), { textContent: text, className }));
-  const query = new URLSearchParams(new FormData(form));
+  const query = new URLSearchParams(new FormData(form, submitter));
   say("Working…", "note");
   try {
     const reply = await fetch(`${address}?${query}`);
@@ -18,11 +18,21 @@ async function send(form, address) {
 
 for (const form of document.querySelectorAll("form[data-live]")) {
   const address = served[form.dataset.live];
-  if (!address) continue;
+  if (!address) {
+    if (Object.keys(served).length) form.closest("section").hidden = true;
+    continue;
+  }
   form.querySelector("fieldset").disabled = false;
   form.querySelector(".from-disk").hidden = true;
+  form.querySelector("[data-repeat]")?.addEventListener("click", () => {
+    const last = [...form.querySelectorAll("[data-repeated]")].at(-1);
+    const copy = last.cloneNode(true);
+    copy.querySelector("input").value = "";
+    last.after(copy);
+    copy.querySelector("select").focus();
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    send(form, address);
+    send(form, event.submitter, address);
   });
 }
