@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 
 import numpy as np
@@ -64,18 +64,20 @@ class Series:
     def transform(self, function: Callable[[History], Floats], reach: float = 0) -> "Series":
         """`function` may look `reach` years back, and may return fewer periods than it got."""
 
+        # In annual data even a month's reach takes up a whole period.
+        back = math.ceil(reach)
+
         def apply(past: History, years: float) -> History:
-            # A long history is dear, so only what the caller will read is kept.
-            needed = self.grid.width(past.frequency, years)
-            values = finite(function(past)[..., -needed:])
-            if short := needed - values.shape[-1]:
+            # A long history is dear, so what was loaded only for the reach is dropped again.
+            width = partial(self.grid.width, past.frequency)
+            kept = width(years) + max(0, past.values.shape[-1] - width(years + back))
+            values = finite(function(past)[..., -kept:])
+            if short := kept - values.shape[-1]:
                 values = np.pad(values, ((0, 0), (0, 0), (short, 0)), constant_values=np.nan)
             return past.with_values(values)
 
-        # In annual data even a month's reach takes up a whole period.
-        back = math.ceil(reach)
         return Series(
-            self.grid, lambda years: [apply(h, years) for h in self.histories(years + back)]
+            self.grid, lambda years: [apply(past, years) for past in self.histories(years + back)]
         )
 
     def latest(self) -> Reading:
