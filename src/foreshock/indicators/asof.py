@@ -5,6 +5,7 @@ This is the one place that compares an observation's publication date with an or
 
 import math
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -131,6 +132,12 @@ class Releases:
         self._value = ordered["value"].to_numpy()
         self._available = ordered["available"].to_numpy()
 
+    def looked_up(self, name: str, column: Floats) -> "Releases":
+        """Another series on the same dates, where this one's values are places in `column`."""
+        other = copy(self)
+        other.name, other._value = name, column[self._value.astype(np.int64)]
+        return other
+
     def as_of(self, grid: Grid, years: float) -> History:
         now = period_number(grid.origins, self.frequency)
         if self.frequency == "daily" and self._units > 1 and years > LONGEST_DAILY_YEARS:
@@ -140,14 +147,18 @@ class Releases:
             )
         width = grid.width(self.frequency, years)
         first = now[0] - width + 1
-        published = np.searchsorted(self._available, grid.origins, side="right")
+        # What came out before the first period began cannot be about it, or about a later one.
+        days = np.append(period_end(first - 1, self.frequency), grid.origins)
+        skipped, *_ = ends = np.searchsorted(self._available, days, side="right")
+        rows, published = slice(skipped, ends[-1]), ends[1:] - skipped
         state = np.full((self._units, now[-1] - first + 1), np.nan)
         values = np.empty((len(now), self._units, width))
-        _replay(
-            self._unit, self._period - first, self._value, published, now - now[0], state, values
-        )
+        releases = self._unit[rows], self._period[rows] - first, self._value[rows]
+        _replay(*releases, published, now - now[0], state, values)
         if self.frequency == "daily":
-            values = carry_forward(values, LONGEST_HOLIDAY_DAYS)
+            # An origin at a time, as the working arrays are several times the size.
+            for panel in values:
+                panel[:] = carry_forward(panel, LONGEST_HOLIDAY_DAYS)
         return History(values, self.frequency, (self.name,))
 
 
