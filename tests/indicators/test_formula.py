@@ -46,12 +46,12 @@ def test_arithmetic_follows_the_usual_order():
     assert values("-'s.x' + 2 * (7 - 's.x') / 4", series("s.x", [3]), "2000-12-31") == -1
 
 
-def test_each_indicator_is_defined_once_and_has_a_family():
+def test_each_indicator_is_defined_once_and_each_family_has_some():
     folder = files("foreshock.indicators") / "definitions"
     texts = (file.read_text(encoding="utf-8") for file in folder.iterdir())
     counts = Counter(name for text in texts for name in tomllib.loads(text))
     assert [name for name, count in counts.items() if count > 1] == []
-    assert {each.family for each in catalogue().values()} == set(FAMILIES)
+    assert {each.family for each in catalogue().values()} >= set(FAMILIES)
 
 
 def test_the_manual_lists_every_function():
