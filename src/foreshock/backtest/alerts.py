@@ -20,13 +20,17 @@ class Cuts:
     red: float
 
 
-def set_cuts(probability: Array, outcome: Array, rules: Alerts) -> Cuts:
-    red = _cheapest_cut(probability, outcome, rules.miss_cost)
-    yellow = _cheapest_cut(probability, outcome, YELLOW_COST_MULTIPLE * rules.miss_cost)
+def set_cuts(probability: Array, outcome: Array, rules: Alerts, calm_weight: float = 1.0) -> Cuts:
+    red = _cheapest_cut(probability, outcome, rules.miss_cost, calm_weight)
+    yellow = _cheapest_cut(
+        probability, outcome, YELLOW_COST_MULTIPLE * rules.miss_cost, calm_weight
+    )
     return Cuts(min(yellow, red), red)
 
 
-def _cheapest_cut(probability: Array, outcome: Array, miss_cost: float) -> float:
+def _cheapest_cut(
+    probability: Array, outcome: Array, miss_cost: float, calm_weight: float
+) -> float:
     """The cut that would have cost least in the past, within a factor of two of the theoretical.
 
     For calibrated probabilities the best cut is 1 / (1 + cost); a short record cannot better it.
@@ -38,7 +42,7 @@ def _cheapest_cut(probability: Array, outcome: Array, miss_cost: float) -> float
     steps = np.array(sorted(range(-8, 9), key=abs)) / 8
     cuts = 1 / (1 + miss_cost * 2**steps)
     alarm = probability >= cuts[:, None]
-    costs = miss_cost * (~alarm @ outcome) + alarm @ (1 - outcome)
+    costs = miss_cost * (~alarm @ outcome) + calm_weight * (alarm @ (1 - outcome))
     return float(cuts[np.argmin(costs)])
 
 

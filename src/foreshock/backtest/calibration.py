@@ -24,6 +24,8 @@ class Record:
     age: Array
     """Whole years before the refit."""
     unit: Array
+    weight: Array | float = 1.0
+    """How many rows each stands for."""
 
 
 def combine(
@@ -52,7 +54,7 @@ def combine(
         members=members,
         weights=weights.tolist(),
         covariance=covariance[1:, 1:].tolist(),
-        typical=_typical(evidence, logistic(evidence @ weights + refitted.value)).tolist(),
+        typical=_typical(at_risk, evidence, logistic(evidence @ weights + refitted.value)).tolist(),
         level=refitted,
         relapse=_shift(recovering, relapsing, 0.0, RELAPSE_FIRMNESS, 1.0),
     )
@@ -62,8 +64,8 @@ def _columns(record: Record, members: list[str]) -> Array:
     return np.column_stack([record.evidence[name] for name in members])
 
 
-def _typical(evidence: Array, probability: Array) -> Array:
-    information = probability * (1 - probability)
+def _typical(record: Record, evidence: Array, probability: Array) -> Array:
+    information = record.weight * probability * (1 - probability)
     return information @ evidence / max(information.sum(), 1e-12)
 
 
@@ -89,6 +91,7 @@ def _penalised_logit(
 
     Errors are clustered by year and by unit: crises come in waves, and windows overlap.
     """
+    weight = weight * record.weight
 
     def loss(beta: Array) -> tuple[float, Array]:
         odds, away = offset + design @ beta, beta - prior

@@ -28,6 +28,11 @@ class Scheme:
         sums = np.bincount(self.cluster, values, len(self.counts))
         return np.einsum("c,cd->d", sums, self.counts)
 
+    def share(self, part: Array, whole: Array) -> Array:
+        """NaN in a draw that holds nothing of the whole."""
+        with np.errstate(invalid="ignore"):
+            return self.total(part) / self.total(whole)
+
 
 def schemes(unit: Array, year: Array, block: int, draws: int, seed: int) -> tuple[Scheme, Scheme]:
     random = np.random.default_rng(seed)
@@ -60,28 +65,43 @@ def interval(draws_by_scheme: list[Array]) -> tuple[float, float]:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _ranking(score: Array, positive: Array, cluster: Array, counts: Array) -> Array:
-    """One pass down the ranking serves every draw, with draws as the vectorised inner loop."""
+    """One pass down the ranking serves every draw, with draws as the vectorised inner loop.
+
+    Calm rows matter only when a crisis comes, so until then they are just tallied by cluster.
+    """
     draws = counts.shape[1]
     hits, alarms = np.zeros(draws), np.zeros(draws)
     new_hits, alarms_before = np.zeros(draws), np.zeros(draws)
     inversions, precision = np.zeros(draws), np.zeros(draws)
-    start = 0
+    tally = np.zeros(len(counts))
+    start = counted = 0
     while start < len(score):
         end = start + 1
         while end < len(score) and score[end] == score[start]:
             end += 1
-        any_positive = positive[start:end].any()
-        if any_positive:
-            new_hits[:] = 0
+        if positive[start:end].any():
+            _add_draws(alarms, cluster[counted:start], counts, tally)
             alarms_before[:] = alarms
-        for row in range(start, end):
-            target, count = (new_hits if positive[row] else alarms), counts[cluster[row]]
-            for draw in range(draws):
-                target[draw] += count[draw]
-        if any_positive:
+            new_hits[:] = 0
+            _add_draws(alarms, cluster[start:end][~positive[start:end]], counts, tally)
+            _add_draws(new_hits, cluster[start:end][positive[start:end]], counts, tally)
+            counted = end
             for draw in range(draws):
                 hits[draw] += new_hits[draw]
                 inversions[draw] += new_hits[draw] * (alarms_before[draw] + alarms[draw]) / 2
                 precision[draw] += new_hits[draw] * hits[draw] / max(hits[draw] + alarms[draw], 1)
         start = end
+    _add_draws(alarms, cluster[counted:], counts, tally)
     return np.stack((1 - inversions / (hits * alarms), precision / hits))
+
+
+@njit(cache=True, nogil=True)
+def _add_draws(total: Array, clusters: Array, counts: Array, tally: Array) -> None:
+    """`tally` is scratch space, zero before and after."""
+    for cluster in clusters:
+        tally[cluster] += 1
+    for cluster in clusters:
+        rows, tally[cluster] = tally[cluster], 0.0
+        if rows > 0:
+            for draw in range(len(total)):
+                total[draw] += rows * counts[cluster, draw]

@@ -59,7 +59,7 @@ class _Memory:
     def refit(self, fold: Fold, fit: Fit) -> Refit:
         forecaster = self._forecaster(fold, fit)
         past = self._forecast_among(fold.train)
-        cuts = set_cuts(self.headline[past], fold.labels[past], self.study.alerts)
+        cuts = set_cuts(self.headline[past], fold.labels[past], self.study.alerts, fold.calm_weight)
         evidence = {name: fit.members[name].evidence(p) for name, p in fit.predictions.items()}
         recovering = self.recovering[fold.test]
         frames = []
@@ -97,7 +97,11 @@ class _Memory:
 
     def _forecaster(self, fold: Fold, fit: Fit) -> Forecaster:
         rules = self.study.headline
-        past = self._record(fold, fold.train), self._record(fold, fold.recovering), _base_rate(fold)
+        past = (
+            self._record(fold, fold.train, fold.calm_weight),
+            self._record(fold, fold.recovering, 1.0),
+            _base_rate(fold),
+        )
         start = rules.members or dict.fromkeys(fit.members, 1.0)
         alone = rules.model_copy(update={"firmness": CALIBRATION_FIRMNESS})
         combinations = {HEADLINE: combine(start, *past, rules)}
@@ -107,13 +111,14 @@ class _Memory:
     def _forecast_among(self, rows: Array) -> Array:
         return rows[~np.isnan(self.headline[rows])]
 
-    def _record(self, fold: Fold, rows: Array) -> Record:
+    def _record(self, fold: Fold, rows: Array, calm_weight: float) -> Record:
         past = self._forecast_among(rows)
         return Record(
             evidence={name: values[past] for name, values in self.evidence.items()},
             outcome=fold.labels[past].astype(np.float64),
             age=fold.day.year - self.year[past],
             unit=np.unique(self.unit[past], return_inverse=True)[1],
+            weight=np.where(fold.labels[past] == 1, 1.0, calm_weight),
         )
 
     def _score(self, name: str, fold: Fold, fit: Fit) -> Array:
@@ -143,4 +148,5 @@ class _Memory:
 
 
 def _base_rate(fold: Fold) -> float:
-    return float(fold.labels[fold.train].mean(dtype=np.float64))
+    crises = fold.labels[fold.train].sum(dtype=np.float64)
+    return float(crises / (crises + fold.calm_weight * (len(fold.train) - crises)))

@@ -29,8 +29,9 @@ def periods_of(protocol: Protocol) -> dict[str, pl.Expr]:
 def samples_of(rows: pl.DataFrame, protocol: Protocol) -> dict[str, pl.Expr]:
     samples, usual = periods_of(protocol), scored_origin(protocol)
     main = samples[ALL]
-    decade = pl.format("{}s", pl.col("origin").dt.year() // 10 * 10)
-    for group in (decade, pl.col("region"), pl.col("income")):
+    year = pl.col("origin").dt.year()
+    dated = {"year": year.cast(pl.String), "decade": pl.format("{}s", year // 10 * 10)}
+    for group in (dated.get(name, pl.col(name)) for name in protocol.groups):
         for name in rows.filter(main).select(group.drop_nulls().unique().sort()).to_series():
             samples.setdefault(name, main & (group == name))
     samples[RECOVERING] = usual & pl.col("outcome").is_not_null() & (pl.col("status") == RECOVERING)
@@ -59,6 +60,14 @@ class Sample:
     @property
     def supports_interval(self) -> bool:
         return self.has_both_outcomes and self.episodes >= FEWEST_EPISODES
+
+    def caught(self, score: str, per_cent: int) -> Array:
+        """1 for a row among its origin's riskiest so many per cent. Ties share the places left."""
+        own = pl.col(score)
+        above = own.rank("min", descending=True).over("origin") - 1
+        tied = own.rank("max", descending=True).over("origin") - above
+        places = (pl.len().over("origin") * per_cent / 100).ceil()
+        return self.rows.select(((places - above) / tied).clip(0, 1)).to_series().to_numpy()
 
     def schemes(self) -> tuple[Scheme, Scheme]:
         """Blocks are a year longer than the window, since neighbouring origins share outcomes."""

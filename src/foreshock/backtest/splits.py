@@ -1,4 +1,4 @@
-"""Walk-forward folds: one refit a year, at its last scored origin."""
+"""Walk-forward folds: one refit a year, at one of its scored origins."""
 
 from calendar import monthrange
 from collections.abc import Iterable
@@ -33,6 +33,8 @@ class Fold:
     """That day's origin and the others up to the next refit."""
     left_out: tuple[int, ...] = ()
     """Columns that no model may learn from."""
+    calm_weight: float = 1.0
+    """How many calm rows each one in `train` stands for."""
 
     def without(self, columns: Iterable[int]) -> "Fold":
         return replace(self, left_out=tuple(columns))
@@ -43,6 +45,9 @@ def scored_origin(protocol: Protocol) -> pl.Expr:
 
 
 def explained_origin(protocol: Protocol) -> pl.Expr:
+    if protocol.explained == "last":
+        forecast = pl.when(pl.col("status") != IN_CRISIS).then("origin")
+        return (forecast == forecast.max().over("unit")).fill_null(False) | LATEST
     months = {"all": protocol.scored_months, "yearly": [protocol.refit_month], "latest": []}
     return MONTH.is_in(months[protocol.explained]) | LATEST
 
@@ -59,6 +64,8 @@ def walk_forward(rows: pl.DataFrame, protocol: Protocol) -> list[Fold]:
     def where(condition: pl.Expr) -> Array:
         return np.flatnonzero(rows.select(condition).to_series().to_numpy())
 
+    # Rows are in order of origin, so later data does not change an earlier row's lot.
+    lots = np.random.default_rng(protocol.seed).random(rows.height)
     folds = []
     for year in years.filter(years >= protocol.first_origin - protocol.warm_up_years):
         day = date(year, month, monthrange(year, month)[1])
@@ -75,5 +82,14 @@ def walk_forward(rows: pl.DataFrame, protocol: Protocol) -> list[Fold]:
         )
         positives = fold.labels[fold.train].sum()
         if min(positives, len(fold.train) - positives) >= FEWEST_OF_A_CLASS:
-            folds.append(fold)
+            folds.append(_thinned(fold, lots, protocol.most_calm_rows))
     return folds
+
+
+def _thinned(fold: Fold, lots: Array, most: int | None) -> Fold:
+    calm = fold.train[fold.labels[fold.train] == 0]
+    if most is None or len(calm) <= most:
+        return fold
+    dropped = calm[np.argpartition(lots[calm], most)[most:]]
+    train = fold.train[~np.isin(fold.train, dropped)]
+    return replace(fold, train=train, calm_weight=len(calm) / most)

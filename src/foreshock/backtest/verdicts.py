@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from foreshock.backtest.resampling import RANKING_METRICS, interval
 from foreshock.backtest.samples import Sample, samples_of
 from foreshock.studies.schema import Protocol
-from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW
+from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW, top_metric
 
 VERDICTS = pl.Schema(
     {
@@ -49,13 +50,20 @@ def verdicts(
 
 def _compare(sample: Sample, models: Sequence[str], rival: str) -> Iterator[dict[str, object]]:
     draws, judged = {}, sample.supports_interval
+    tops, outcome = sample.protocol.top_per_cent, sample.outcome
     if sample.has_both_outcomes:
         schemes = sample.schemes()
         for name in (*models, rival):
             score = sample.rows[f"score of {name}"].to_numpy()
-            draws[name] = [scheme.ranking(score, sample.outcome) for scheme in schemes]
+            caught = [sample.caught(f"score of {name}", top) * outcome for top in tops]
+            draws[name] = [
+                np.vstack(
+                    [scheme.ranking(score, outcome), *(scheme.share(c, outcome) for c in caught)]
+                )
+                for scheme in schemes
+            ]
     for model in models:
-        for index, metric in enumerate(RANKING_METRICS):
+        for index, metric in enumerate((*RANKING_METRICS, *map(top_metric, tops))):
             row: dict[str, object] = {"model": model, "rival": rival, "metric": metric}
             row["verdict"] = TOO_FEW
             if draws:

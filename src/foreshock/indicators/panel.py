@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from foreshock.crises.outcomes import label
+from foreshock.errors import MissingDataError
 from foreshock.indicators.asof import Dates, Floats
 from foreshock.indicators.catalogue import Column, catalogue
 from foreshock.indicators.formula import Evaluator, Needs, parse
@@ -38,6 +39,18 @@ class Readings:
     def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "Readings":
         return Readings(self.values[rows], self.periods[rows], self.sources[rows], self.labels)
 
+    @classmethod
+    def joined(cls, parts: list["Readings"]) -> "Readings":
+        if len(parts) == 1:
+            return parts[0]
+        labels = sorted({label for part in parts for label in part.labels})
+        for part in parts:
+            part.sources[:] = np.searchsorted(labels, part.labels)[part.sources]
+        values, periods, sources = zip(
+            *((p.values, p.periods, p.sources) for p in parts), strict=True
+        )
+        return cls(np.vstack(values), np.vstack(periods), np.vstack(sources), labels)
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -66,7 +79,7 @@ def origins_of(study: Study, live: date) -> Dates:
     months = np.arange(f"{protocol.train_from}-01", np.datetime64(live, "M") + 1, dtype="M8[M]")
     year, month = np.divmod(months.astype(int) + 1970 * 12, 12)
     last_year = protocol.last_origin or live.year
-    live_month = [live.month] if last_year >= live.year else []
+    live_month = [live.month] if last_year >= live.year and protocol.forecast_between else []
     mid_year = np.isin(month + 1, protocol.mid_year_months + live_month)
     refit_year = year - (month + 1 < protocol.refit_month)
     wanted = np.isin(month + 1, protocol.scored_months)
@@ -103,26 +116,40 @@ def read(
 
 def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
     origins = origins_of(study, live)
-    readings = read(inputs, [column.formula for column in inputs.columns], origins)
-    income = read(inputs, [catalogue()[INCOME].formula], origins).values[:, 0]
+    # Where units come and go most cells are empty, so they are dropped block by block.
+    sparse = study.protocol.drop_without_data
+    step = max(1, CELLS_AT_ONCE // inputs.units.height) if sparse else len(origins)
+    blocks = [_cells(study, inputs, origins[at : at + step]) for at in range(0, len(origins), step)]
+    cells = pl.concat(rows for rows, _ in blocks)
+    if cells.is_empty():
+        raise MissingDataError(f"The study {study.name} has no data published by {live}.")
+    readings = Readings.joined([part for _, part in blocks])
+    del blocks
     rows = (
-        label(
-            inputs.chronology, inputs.scope(origins).grid.rows, study.events, study.protocol, live
-        )
+        label(inputs.chronology, cells, study.events, study.protocol, live)
         .join(inputs.units, on="unit", maintain_order="left")
-        .with_columns(
-            data_share=_data_share(inputs, readings.values, len(origins)),
-            income=pl.Series(income)
-            .cast(pl.Int8, strict=False)
-            .replace_strict(INCOME_GROUPS, default=None, return_dtype=pl.String),
-        )
-        .with_columns(enough_data=pl.col("data_share") >= study.protocol.least_data_share)
+        .hstack(cells.drop("unit", "origin"))
     )
     exists = pl.col("ended").is_null() | (pl.col("origin").dt.year() < pl.col("ended"))
     # Unless the study says so, a unit that the chronology covers is never dropped for want of data.
-    covered = (pl.col("status") != UNKNOWN) & (not study.protocol.drop_without_data)
-    keep = rows.select(exists & (covered | pl.col("enough_data"))).to_series()
-    return Panel(rows.filter(keep).drop("ended"), inputs.columns, readings[keep.to_numpy()])
+    keep = rows.select(exists & ((pl.col("status") != UNKNOWN) | pl.col("enough_data"))).to_series()
+    kept = readings if keep.all() else readings[keep.to_numpy()]
+    return Panel(rows.filter(keep).drop("ended"), inputs.columns, kept)
+
+
+def _cells(study: Study, inputs: Inputs, origins: Dates) -> tuple[pl.DataFrame, Readings]:
+    readings = read(inputs, [column.formula for column in inputs.columns], origins)
+    income = read(inputs, [catalogue()[INCOME].formula], origins).values[:, 0]
+    rows = inputs.scope(origins).grid.rows.with_columns(
+        data_share=_data_share(inputs, readings.values, len(origins)),
+        income=pl.Series(income)
+        .cast(pl.Int8, strict=False)
+        .replace_strict(INCOME_GROUPS, default=None, return_dtype=pl.String),
+    )
+    rows = rows.with_columns(enough_data=pl.col("data_share") >= study.protocol.least_data_share)
+    if study.protocol.drop_without_data:
+        return rows.filter("enough_data"), readings[rows["enough_data"].to_numpy()]
+    return rows, readings
 
 
 def _data_share(inputs: Inputs, values: Floats, origins: int) -> Floats:

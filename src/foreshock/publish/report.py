@@ -116,7 +116,7 @@ class Report:
         models = [HEADLINE, *self.study.models]
         if model not in models:
             raise InputError(f"{self.name} has no model `{model}`. It has: {', '.join(models)}.")
-        own = self.verdicts.filter(model=model, metric="auc")
+        own = self.verdicts.filter(model=model, metric=self.study.protocol.metric)
         family = self.study.variant_of or self.name
         return Standing(
             pooled=Verdict.toughest(own.filter(sample=ALL)),

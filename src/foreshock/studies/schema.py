@@ -40,7 +40,8 @@ class Protocol(Section):
     horizon_months: int | None = Field(None, ge=0, le=120)
     """Replaces `horizon_years`."""
     origins: Literal["annual", "quarterly", "monthly"] | list[Month] = Field("annual", min_length=1)
-    """The month ends that are trained on and scored. Models are refitted at each year's last."""
+    """The month ends that are trained on and scored. Models are refitted at one a year."""
+    refit_at: Literal["first", "last"] = "last"
     train_from: Year = 1972
     first_origin: Year = 2000
     last_origin: Year | None = None
@@ -51,13 +52,26 @@ class Protocol(Section):
     designed_through: Year = 2011
     mid_year_months: list[Month] = [6]
     """Further origins, which are forecast and scored apart but never trained on."""
+    forecast_between: bool = True
+    """Whether the current forecast may be at any month end, or only at one of the above."""
     real_time: bool = False
     stale_after_months: dict[Frequency, Annotated[int, Field(ge=0, le=240)]] = {}
     least_data_share: float = Field(0.5, ge=0, le=1)
     drop_without_data: bool = False
     """For units that come and go, such as banks: no row at all below `least_data_share`."""
-    explained: Literal["all", "yearly", "latest"] = "all"
-    """The origins whose inputs and contributions are stored; the latest always is."""
+    most_calm_rows: int | None = Field(None, ge=1000)
+    """A refit learns from every row before a crisis, and from a random draw of this many others."""
+    explained: Literal["all", "yearly", "latest", "last"] = "all"
+    """The origins whose inputs and contributions are stored; the latest always is.
+
+    `last` adds, for each unit that has gone, its last forecast.
+    """
+    metric: Literal["auc", "average_precision"] = "auc"
+    """The one that the model's standing is judged by."""
+    top_per_cent: list[Annotated[int, Field(ge=1, le=50)]] = []
+    """Further metrics: the share of crises caught in each origin's riskiest so many per cent."""
+    groups: list[Literal["year", "decade", "region", "income"]] = ["decade", "region", "income"]
+    """The samples that are also scored apart."""
     draws: int = Field(1000, ge=100, le=20_000)
     seed: int = Field(0, ge=0, lt=2**31)
 
@@ -69,7 +83,7 @@ class Protocol(Section):
 
     @property
     def refit_month(self) -> int:
-        return self.scored_months[-1]
+        return self.scored_months[0 if self.refit_at == "first" else -1]
 
     @property
     def window_months(self) -> int:

@@ -21,5 +21,9 @@ def period_name(months: int) -> str:
     return {12: "year", 3: "quarter", 1: "month"}.get(months, "period")
 
 
+def top_metric(per_cent: int) -> str:
+    return f"caught_in_top_{per_cent}"
+
+
 def month_sample(month: int) -> str:
     return f"{calendar.month_name[month]} origins"
