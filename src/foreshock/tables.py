@@ -37,6 +37,18 @@ OBSERVATIONS = pl.Schema(
     }
 )
 
+REPORTS = pl.Schema(
+    {
+        "unit": pl.String(),
+        "period": pl.Date(),
+        "available": pl.Date(),
+        "name": pl.String(),
+        "region": pl.String(),
+    }
+)
+"""In place of observations, for a source with units of its own that file all their figures at
+once. Rows are in order of publication, and a column follows for each series' code."""
+
 INDICATORS = pl.Schema(
     dict.fromkeys(
         ("indicator", "name", "family", "unit_of_measure", "frequency", "source", "licence"),

@@ -1,6 +1,6 @@
 """Loading from a workspace all that a study's panel is built from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -13,10 +13,12 @@ from foreshock.estate.workspace import Workspace
 from foreshock.indicators.asof import STALE_AFTER_MONTHS, Dates, Grid, Releases
 from foreshock.indicators.catalogue import Column, columns_of, formulas_of, needs_of
 from foreshock.indicators.formula import Name, Needs, parse
+from foreshock.indicators.reports import reporting_sources, reporting_units
 from foreshock.indicators.scope import Scope
+from foreshock.indicators.stored import load_releases
 from foreshock.sources.registry import all_sources
 from foreshock.studies.schema import Study
-from foreshock.tables import INDICATORS, LINKS, OBSERVATIONS, UNITS, conform
+from foreshock.tables import INDICATORS, LINKS, UNITS, conform
 
 INCOME = "income_class"
 PANEL_OWNER = "panel/"
@@ -83,20 +85,6 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
     )
 
 
-def load_releases(
-    workspace: Workspace, series: Iterable[str], units: pl.DataFrame
-) -> dict[str, Releases]:
-    position = {unit: index for index, unit in enumerate(units["unit"])}
-    observations = (
-        workspace.scan("observations", empty=OBSERVATIONS)
-        .filter(pl.col("indicator").is_in(list(series)))
-        .drop("source", "vintage")
-        .collect()
-    )
-    each = (Releases(part, position) for part in observations.partition_by("indicator"))
-    return {releases.name: releases for releases in each}
-
-
 def _needs(study: Study, columns: list[Column]) -> Needs:
     needs = needs_of(study, columns)
     return needs if study.units == "covered" else needs.add(Name(INCOME))
@@ -147,9 +135,11 @@ def _units(workspace: Workspace, study: Study, chronology: Chronology) -> pl.Dat
     own = workspace.owners(PANEL_OWNER)
     owners = {PANEL_OWNER + chronology.name} & set(own) or set(workspace.owners()) - set(own)
     listed = [workspace.read("units", owner, empty=UNITS) for owner in sorted(owners)]
+    if chronology.name in reporting_sources(workspace):
+        listed = [reporting_units(workspace, chronology.name)]
     named = pl.concat([*listed, economies]).unique("unit", keep="first")
     if study.units == "covered":
-        wanted = set(chronology.coverage["unit"])
+        wanted = set(chronology.coverage["unit"].unique())
     else:
         wanted = set(study.units)
         if unknown := sorted(wanted - set(named["unit"]) - set(chronology.coverage["unit"])):

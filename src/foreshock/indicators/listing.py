@@ -22,6 +22,7 @@ from foreshock.indicators.formula import (
     matching,
     parse,
 )
+from foreshock.indicators.reports import reporting_sources
 from foreshock.indicators.stored import observations_of, series_meant
 from foreshock.indicators.values import unit_code
 from foreshock.tables import FAMILIES, INDICATORS, LINKS, UNITS, WORLD
@@ -62,10 +63,13 @@ def list_indicators(
     """Catalogue entries, then stored series, whose id, name or family holds every word.
 
     An entry's coverage is that of the series it is made from: a long window shortens it. With
-    `unit`, only what that unit has is listed, with its own first and last periods.
+    `unit`, only what that unit has is listed, with its own first and last periods. What is not
+    about economies, such as banks' ratios, is listed only under its `family`.
     """
     workspace = Workspace.of(workspace)
     stored = workspace.read("indicators", empty=INDICATORS)
+    if family is None:
+        stored = stored.filter(~pl.col("source").is_in(reporting_sources(workspace)))
     found = _search(stored, words.split() if isinstance(words, str) else words, family)
     code = unit_code(unit, workspace.read("units", empty=UNITS)) if unit else None
     formulas = {name: each.formula for name, each in catalogue().items()}
@@ -102,6 +106,8 @@ def list_indicators(
 
 def _search(stored: pl.DataFrame, words: Sequence[str], family: str | None) -> pl.DataFrame:
     entries = pl.DataFrame({"indicator": key} | vars(each) for key, each in catalogue().items())
+    if family is None:
+        entries = entries.filter(pl.col("family").is_in(FAMILIES))
     both = pl.concat(
         [entries.sort("family", "indicator"), stored.sort("indicator")], how="diagonal"
     )

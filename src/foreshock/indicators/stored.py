@@ -8,6 +8,7 @@ from foreshock.estate.workspace import Workspace
 from foreshock.indicators.asof import Releases
 from foreshock.indicators.formula import matching
 from foreshock.indicators.programmes import IN_FORCE, in_force
+from foreshock.indicators.reports import reported_releases, reported_rows
 from foreshock.tables import OBSERVATIONS
 
 SERIES_AT_ONCE = 100
@@ -22,6 +23,7 @@ def series_meant(quoted: Iterable[str], stored: Collection[str]) -> list[str]:
 def observations_of(workspace: Workspace, series: list[str], units: pl.DataFrame) -> pl.LazyFrame:
     rows = workspace.scan("observations", empty=OBSERVATIONS).drop("source", "vintage")
     rows = rows.filter(pl.col("indicator").is_in(series))
+    rows = pl.concat([rows, *reported_rows(workspace, series)], how="diagonal")
     if IN_FORCE in series and workspace.files("arrangements"):
         programmes = in_force(workspace.read("arrangements"), units)
         return pl.concat([rows, programmes.lazy()], how="diagonal")
@@ -32,7 +34,9 @@ def load_releases(
     workspace: Workspace, series: Iterable[str], units: pl.DataFrame
 ) -> dict[str, Releases]:
     position = {unit: index for index, unit in enumerate(units["unit"])}
-    ids, releases = sorted(set(series)), {}
+    wanted = set(series)
+    releases = {each.name: each for each in reported_releases(workspace, wanted, position)}
+    ids = sorted(wanted - releases.keys())
     for start in range(0, len(ids), SERIES_AT_ONCE):
         rows = observations_of(workspace, ids[start : start + SERIES_AT_ONCE], units).collect()
         for part in rows.partition_by("indicator"):

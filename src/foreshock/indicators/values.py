@@ -15,6 +15,7 @@ from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.asof import Dates, Grid, period_end, period_number
 from foreshock.indicators.catalogue import catalogue
 from foreshock.indicators.formula import Evaluator, Needs, parse
+from foreshock.indicators.reports import reporting_sources, reporting_units
 from foreshock.indicators.scope import Scope
 from foreshock.indicators.stored import load_releases, series_meant
 from foreshock.sources.registry import all_sources
@@ -104,6 +105,11 @@ def _units(
 
     Economies are never peers of the workspace's own units, such as banks or the demo's world.
     """
+    for source in reporting_sources(workspace):
+        if any(name.startswith(f"{source}.") for name in series):
+            filers = reporting_units(workspace, source)
+            named = [unit_code(text, filers) for text in _listed(wanted or [])]
+            return filers, named or filers["unit"].to_list()
     economies = conform(countries.economies(), UNITS)
     own = workspace.read("units", empty=UNITS).join(economies, on="unit", how="anti").unique("unit")
     shown = [unit_code(text, own) for text in _listed(wanted or [])]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
@@ -50,15 +51,23 @@ class Downloader:
         """The failures that a cached copy stood in for."""
 
     def get(
-        self, url: str, *, read: Callable[[Path], T], headers: Mapping[str, str] | None = None
+        self,
+        url: str,
+        *,
+        read: Callable[[Path], T],
+        headers: Mapping[str, str] | None = None,
+        final_from: date | None = None,
     ) -> T:
         """What `read` makes of the body at this address.
 
         `read` rejects a body by raising, and must load all that it needs before it returns. It
-        may raise NotPublishedError where a provider says "not found" with status 200.
+        may raise NotPublishedError where a provider says "not found" with status 200. A copy
+        made on or after `final_from` never grows old, though a forced download replaces it.
         """
         slot = Slot(self._folder, url)
         copy = slot.copy()
+        if copy and final_from and copy.day >= final_from and self._max_age:
+            copy = replace(copy, time=today().isoformat())
         if copy and self._trusted(copy):
             try:
                 return self._read_copy(slot, copy, read)
