@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.publish.site.blocks import Page
@@ -25,7 +27,8 @@ VENDORED = ("chart.umd.min.js", "chart.LICENSE.txt", "world.LICENSE.txt")
 
 def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
     """Replace the workspace's site with one of its current results. Gives the first page."""
-    with replacing(workspace.site) as folder:
+    # The regressions are small, and threads only slow them.
+    with replacing(workspace.site) as folder, threadpool_limits(1, "blas"):
         # Opened anew: another run may have committed while this one waited for its turn.
         contents = Contents(Workspace(workspace.root))
         pages: list[Page] = []

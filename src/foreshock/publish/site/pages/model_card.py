@@ -4,6 +4,7 @@ import calendar
 
 import polars as pl
 
+from foreshock.publish.findings import findings
 from foreshock.publish.site.blocks import Chart, Column, Facts, Section, Table, columns_of
 from foreshock.publish.site.contents import Shown
 from foreshock.publish.site.words import FORMS, count, day
@@ -14,7 +15,25 @@ SIGNS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
 
 
 def section(study: Shown) -> Section:
-    return Section("Model card", [_design(study), _limits(study), _weights(study), _drift(study)])
+    blocks = (_design, _limits, _audit, _weights, _drift)
+    return Section("Model card", [block(study) for block in blocks])
+
+
+def _audit(study: Shown) -> Table:
+    found = findings(study)
+    return Table(
+        "What the audit for leaks found",
+        found.head(MOST_INPUTS).to_dicts(),
+        [
+            Column("indicator", "Predictor"),
+            Column("action", "Action"),
+            Column("check", "Check", under="reason"),
+            Column("refits", "Refits", "whole"),
+            Column("first", "From", "year"),
+            Column("last", "To", "year"),
+        ],
+        note=f"The gravest {MOST_INPUTS} of {found.height:,}." * (found.height > MOST_INPUTS),
+    )
 
 
 def _design(study: Shown) -> Facts:
@@ -22,7 +41,7 @@ def _design(study: Shown) -> Facts:
     refits = study.table("refits").sort("origin")
     last = refits.row(-1, named=True)
     bases = study.events["basis"].drop_nulls().value_counts().sort("basis")
-    sources = study.current_inputs["source"].drop_nulls().unique().sort()
+    families = ", ".join(study.predictors["family"].unique().sort())
     months = ", ".join(calendar.month_name[month] for month in protocol.scored_months)
     exit_months = design.events.crisis_months
     lasts = span(exit_months) if exit_months else count(design.events.crisis_years, "calendar year")
@@ -33,7 +52,8 @@ def _design(study: Shown) -> Facts:
             "Crisis dates": f"Chronology: {design.events.chronology}. Onsets: "
             + (", ".join(f"{n:,} {basis}" for basis, n in bases.iter_rows()) or "none")
             + f". Where no end is listed, a crisis lasts {lasts}.",
-            "Inputs": f"{count(study.predictors.height, 'indicator')}, from: {', '.join(sources)}.",
+            "Inputs": f"{count(study.predictors.height, 'indicator')} ({families}). "
+            "The Data page gives their sources and coverage.",
             "Models": ", ".join(design.models),
             "Rivals": ", ".join(design.rivals),
             "Test": f"Training starts in {protocol.train_from}. Forecasts are scored at the end "

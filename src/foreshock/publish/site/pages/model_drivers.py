@@ -1,5 +1,7 @@
 """What a model leans on, and whether that went with crises."""
 
+from functools import partial
+
 import polars as pl
 
 from foreshock.explain.drivers import dependence, importance, top_interactions
@@ -82,23 +84,21 @@ def _dependence(study: Shown) -> Chart | None:
 
 
 def _interactions(study: Shown) -> Block | None:
-    if (found := study.explained(top_interactions)) is None:
+    """For one unit only: over all of them it would take as long as the rest of the site."""
+    unit, name = study.now.select("unit", "name").row(0)
+    found = study.explained(partial(top_interactions, unit=unit))
+    if found is None or found.is_empty():
         return None
-    effect = pl.col("interaction")
-    pairs = found.group_by("first_name", "second_name").agg(
-        size=effect.abs().mean(), low=effect.min(), high=effect.max()
-    )
     return Table(
-        "Drivers in pairs",
-        pairs.sort("size", "first_name", "second_name", descending=True).to_dicts(),
+        f"Drivers in pairs, in the highest current forecast: {name}",
+        found.to_dicts(),
         [
             Column("first_name", "Driver"),
             Column("second_name", "With"),
-            Column("size", "Mean size", "points"),
-            Column("low", "Lowest", "points"),
-            Column("high", "Highest", "points"),
+            Column("interaction", "Points", "points"),
         ],
-        note="Percentage points that a pair adds to current forecasts beyond the sum of its parts.",
+        note="What a pair adds beyond the sum of its two parts. "
+        "The command foreshock explain gives this for any other forecast.",
     )
 
 

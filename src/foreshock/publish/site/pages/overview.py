@@ -23,7 +23,7 @@ from foreshock.publish.site.render import HERE
 from foreshock.publish.site.words import count, day
 from foreshock.studies.vocabulary import IN_CRISIS
 
-MOVERS = 8
+MOVERS = 6
 MOST_ROWS = 6000
 DOWNLOADED = ("study", "unit", "name", "origin", "window_end", "status", "probability")
 DOWNLOADED += ("low", "high", "alert", "remark")
@@ -31,10 +31,10 @@ DOWNLOADED += ("low", "high", "alert", "remark")
 
 def pages(contents: Contents) -> Iterator[Page]:
     for board in contents.boards:
-        yield _page(board)
+        yield _page(board, contents.boards[1:] if board.main else [])
 
 
-def _page(board: Board) -> Page:
+def _page(board: Board, others: list[Board]) -> Page:
     first = board.studies[0]
     now = {
         study.name: {
@@ -61,7 +61,7 @@ def _page(board: Board) -> Page:
         "Crisis risk at a glance" if several else first.label,
         lead=_lead(board),
         top=[
-            Custom("board_cards.html", shared | {"caveats": _caveats(board)}),
+            Custom("board_cards.html", shared | {"caveats": _caveats(board), "others": others}),
             *_map(board, shared),
         ],
         sections=[
@@ -123,7 +123,7 @@ def _movers(board: Board) -> list[Block]:
     found = found.with_columns(path=pl.format("{}#{}", "path", "slug"))
     since = " or ".join(map(day, sorted({s.earlier for s in board.studies if s.earlier})))
     columns = [
-        Column("name", board.noun, link="path"),
+        Column("name", board.noun, link="path", under="shift"),
         Column("title", "Risk", under="trust"),
         Column("before", "Was", "per_cent"),
         Column("probability", "Now", "per_cent"),
@@ -144,13 +144,18 @@ def _movers(board: Board) -> list[Block]:
 
 
 def _moves(study: Shown) -> pl.DataFrame:
-    before = study.past.filter(origin=study.earlier).select("unit", before="probability")
+    before = study.past.filter(origin=study.earlier).select(
+        "unit", before="probability", was="status"
+    )
     return study.now.join(before, on="unit").select(
         "unit",
         "name",
         "before",
         "probability",
         move=pl.col("probability") - pl.col("before"),
+        shift=pl.when(pl.col("was") != pl.col("status")).then(
+            pl.format("status was {}, now {}", "was", "status")
+        ),
         title=pl.lit(study.label),
         slug=pl.lit(study.slug),
         trust=pl.lit(f"Model {study.trust.short}"),

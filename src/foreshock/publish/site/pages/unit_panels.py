@@ -49,15 +49,21 @@ class Panels:
         blocks = (
             *self._desk(unit),
             self._histories.chart(unit),
-            self._why(unit),
             self._beside_rivals(unit),
+            self._histories.crises(unit),
+            self._why(unit),
             self._what_changed(unit),
             self._similar(unit),
-            self._histories.crises(unit),
             self._against_peers(unit, folded=shown),
             Custom("scenario.html", self._form | {"forecast": forecast}) if shown else None,
         )
-        return {"study": self.study, "forecast": forecast, "blocks": list(filter(None, blocks))}
+        strongest = self.study.trust.pooled.rival
+        return {
+            "study": self.study,
+            "forecast": forecast,
+            "rival": next(row for row in self._rivals[unit] if row["rival"] == strongest),
+            "blocks": list(filter(None, blocks)),
+        }
 
     def _explained(self, explain: Callable[..., pl.DataFrame]) -> dict[str, list[Row]]:
         found = self.study.explained(explain)

@@ -1,10 +1,12 @@
 """The global picture: common factors, stress, spillovers, and crises in waves and in pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
+from functools import partial
 
 import polars as pl
 
+from foreshock.countries import economies
 from foreshock.crises import compound
 from foreshock.crises.chronology import Chronology
 from foreshock.indicators.catalogue import catalogue
@@ -14,9 +16,8 @@ from foreshock.publish.site.contents import Board, Contents, Shown
 from foreshock.publish.site.words import FORMS, count, number
 from foreshock.tables import COVERAGE
 
-FIRST_YEAR = 2000
-MOST_STRESSED = 10
-MARKETS = ("global_factor", "regional_factor", "stress_index", "spillover_total", "spillover_net")
+FIRST_ORIGIN = date(1999, 12, 31)
+AT_EACH_END = 5
 
 
 def pages(contents: Contents) -> Iterator[Page]:
@@ -43,26 +44,28 @@ def pages(contents: Contents) -> Iterator[Page]:
 
 def _markets(contents: Contents, board: Board) -> list[Block]:
     last = max(study.origin for study in board.studies)
-    origins = {*(date(year, 12, 31) for year in range(FIRST_YEAR, last.year)), last}
-    values = indicator_values(MARKETS, origins=origins, workspace=contents.workspace)
-    values = values.join(board.units, on="unit")
-    blocks: list[Block] = []
-    for indicator, by in (
-        ("global_factor", None),
-        ("spillover_total", None),
-        ("regional_factor", "region"),
-        ("stress_index", "region"),
-    ):
-        if (own := values.filter(indicator=indicator)).height:
-            blocks.append(_line(indicator, own, by))
-    for indicator in ("stress_index", "spillover_net"):
-        if (own := values.filter(indicator=indicator)).height:
-            blocks.append(_highest(indicator, own))
-    return blocks
+
+    def read(indicators: list[str], every: str) -> Callable[[str], pl.DataFrame]:
+        ends = pl.date_range(FIRST_ORIGIN, last, every, eager=True).dt.month_end()
+        values = indicator_values(indicators, origins=[*ends, last], workspace=contents.workspace)
+        return lambda name: values.filter(indicator=name).join(board.units, on="unit")
+
+    # Each date takes a model of its own, so what is costly or crowded is read once a year.
+    quarterly = read(["global_factor", "spillover_total"], "3mo")
+    yearly = read(["regional_factor", "stress_index", "spillover_net"], "1y")
+    exhibits: list[tuple[Callable[[pl.DataFrame], Block], pl.DataFrame]] = [
+        (_line, quarterly("global_factor")),
+        (_line, quarterly("spillover_total")),
+        (partial(_line, by="region"), yearly("regional_factor")),
+        (partial(_line, by="region"), yearly("stress_index")),
+        (_extremes, yearly("stress_index")),
+        (_extremes, yearly("spillover_net")),
+    ]
+    return [show(values) for show, values in exhibits if values.height]
 
 
-def _line(indicator: str, values: pl.DataFrame, by: str | None) -> Chart:
-    about = catalogue()[indicator]
+def _line(values: pl.DataFrame, by: str | None = None) -> Chart:
+    about = catalogue()[values["indicator"][0]]
     keys = ["origin", by] if by else ["origin"]
     line = values.group_by(keys).agg(pl.median("value")).drop_nulls().sort(keys[::-1])
     latest = line.sort("origin", "value").row(-1, named=True)
@@ -82,17 +85,20 @@ def _line(indicator: str, values: pl.DataFrame, by: str | None) -> Chart:
     )
 
 
-def _highest(indicator: str, values: pl.DataFrame) -> Table:
-    about = catalogue()[indicator]
+def _extremes(values: pl.DataFrame) -> Table:
+    about = catalogue()[values["indicator"][0]]
     latest = values.filter(pl.col("origin") == pl.col("origin").max())
+    ranked = latest.sort("value", "name", descending=[True, False])
+    ends = pl.concat([ranked.head(AT_EACH_END), ranked.slice(AT_EACH_END).tail(AT_EACH_END)])
     return Table(
-        f"{about.name}: highest in {FORMS['month'](latest['origin'][0])}",
-        latest.sort("value", "name", descending=[True, False]).head(MOST_STRESSED).to_dicts(),
+        about.name,
+        ends.to_dicts(),
         [
             Column("name", "Economy", link="path"),
             Column("value", about.unit_of_measure.capitalize(), "number"),
             Column("period", "Data to", "month"),
         ],
+        note=f"Highest and lowest of {ranked.height}, in {FORMS['month'](latest['origin'][0])}.",
         half=True,
     )
 
@@ -181,4 +187,5 @@ def _twins(board: Board) -> list[Block]:
 
 def _named(events: pl.DataFrame, board: Board) -> pl.DataFrame:
     named = events.join(board.units.select("unit", "name", "path"), on="unit", how="left")
-    return named.with_columns(name=pl.coalesce("name", "unit"))
+    known = dict(economies().select("unit", "name").iter_rows())
+    return named.with_columns(name=pl.coalesce("name", pl.col("unit").replace(known)))

@@ -25,27 +25,39 @@ function startFilters(ranking, rows) {
   document.addEventListener("watchlist", apply);
 }
 
+const GRAVEST_FIRST = ["crisis", "red", "yellow", "green", "none"];
+
 function startMap(map, ranking, rows) {
-  const column = () => 1 + Number(map.querySelector(":checked").value);
-  const heading = () => ranking.querySelector("thead tr").cells[column()];
+  const studies = [...ranking.querySelectorAll("th[data-slug]")];
+  const chosen = () => studies.find((study) => study.dataset.slug === map.querySelector(":checked").value);
+  const levelOf = (row, study) => row.cells[study.cellIndex].dataset.level;
+  const gravity = (row, study) => GRAVEST_FIRST.indexOf(levelOf(row, study));
+  const mapped = (row) => chosen() ?? studies.reduce((a, b) => (gravity(row, b) < gravity(row, a) ? b : a));
   const rowAt = ({ target }) => rows.get(target.dataset.place);
   const describe = (row) => {
-    const reading = row ? `${row.cells[0].dataset.value}: ${row.cells[column()].textContent}. ` : "";
-    map.querySelector(".readout").textContent = reading + heading().dataset.trust;
+    const study = row ? mapped(row) : chosen();
+    const reading = row ? `${row.cells[0].dataset.value}. ${study.dataset.label}: ${row.cells[study.cellIndex].dataset.said}. ` : "";
+    map.querySelector(".readout").textContent = study
+      ? reading + study.dataset.trust
+      : "Each place shows the gravest of its alerts. Each model's record is in the cards above.";
   };
   const paint = () => {
     for (const place of map.querySelectorAll("[data-place]")) {
-      place.classList.remove("red", "yellow", "green", "crisis", "none");
-      place.classList.add(rows.get(place.dataset.place).cells[column()].dataset.level);
+      const row = rows.get(place.dataset.place);
+      place.classList.remove(...GRAVEST_FIRST);
+      place.classList.add(levelOf(row, mapped(row)));
     }
     describe();
   };
   map.addEventListener("change", paint);
   map.addEventListener("pointerover", (event) => describe(rowAt(event)));
   map.addEventListener("click", (event) => {
-    const link = rowAt(event)?.querySelector("a");
-    if (link) location.href = `${link.href}#${heading().dataset.slug}`;
+    const row = rowAt(event);
+    const link = row?.querySelector("a");
+    if (link) location.href = `${link.href}#${mapped(row).dataset.slug}`;
   });
+  paint();
+  // The browser restores the choice only after scripts have run.
   addEventListener("pageshow", paint);
 }
 

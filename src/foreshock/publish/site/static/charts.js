@@ -13,8 +13,8 @@ Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
 
 const isDate = (value) => typeof value === "string" && /^\d{4}-\d\d-\d\d$/.test(value);
-/** The end of 2020 is 2021.0, so that a year's tick stands at its start. */
-const yearOf = (date) => Number(date.slice(0, 4)) + (Number(date.slice(5, 7)) - 1 + date.slice(8) / 31) / 12;
+/** The end of 2020 is 2020.0, so that a tick stands at a year's end. */
+const yearOf = (date) => date.slice(0, 4) - 1 + date.slice(5, 7) / 12;
 const written = (value, share) =>
   typeof value !== "number" ? value : share ? `${+(100 * value).toFixed(1)}%` : String(+value.toPrecision(4));
 
@@ -75,7 +75,7 @@ const shadeCrises = {
     ctx.save();
     ctx.font = `11px ${look("--sans")}`;
     for (const span of spans ?? []) {
-      const [left, right] = span.map((year) => Math.min(Math.max(scales.x.getPixelForValue(year), area.left), area.right));
+      const [left, right] = span.map((year) => Math.min(Math.max(scales.x.getPixelForValue(year - 1), area.left), area.right));
       ctx.fillStyle = "#39424d2e";
       ctx.fillRect(left, area.top, right - left, area.height);
       ctx.fillStyle = look("--crisis");
@@ -84,6 +84,12 @@ const shadeCrises = {
     ctx.restore();
   },
 };
+
+function roundYears(scale) {
+  const step = [1, 2, 5, 10, 20, 50].find((years) => (scale.max - scale.min) / years < scale.chart.width / 80) ?? 100;
+  scale.ticks = [];
+  for (let value = Math.ceil(scale.min / step) * step; value <= scale.max; value += step) scale.ticks.push({ value });
+}
 
 function configure(spec, rows) {
   const [x, y] = spec.columns.map(([name]) => name);
@@ -97,11 +103,12 @@ function configure(spec, rows) {
     title: { display: Boolean(title), text: title },
     ticks: { callback: (value) => written(value, share(name)), maxRotation: 0 },
   });
-  const scales = { x: axis("x", years ? "" : x), y: { ...axis("y", y), beginAtZero: share("y") } };
+  const scales = { x: axis("x", years ? "" : x), y: { ...axis("y", y), beginAtZero: columns || share("y") } };
   if (years) {
-    Object.assign(scales.x, { bounds: "data", grid: { display: false } });
-    Object.assign(scales.x.ticks, { precision: 0, includeBounds: false, maxTicksLimit: 12 });
+    Object.assign(scales.x, { bounds: "data", grid: { display: false }, afterBuildTicks: roundYears });
+    scales.x.ticks.callback = (year) => (columns ? String(year) : `Dec ${year}`);
   }
+  if (columns) scales.y.ticks.precision = 0;
   const datasets = forecast ? forecastSeries(spec, rows, x) : seriesOf(spec, rows, x, y);
   const listed = (chart) =>
     Chart.defaults.plugins.legend.labels

@@ -1,0 +1,185 @@
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from html import unescape
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foreshock.errors import MissingDataError, WorkspaceError
+from foreshock.estate.workspace import Workspace
+from foreshock.publish.report import SIMULATED, Report
+from foreshock.publish.site import build_site, contents
+from foreshock.publish.site.bars import largest, waterfall
+from foreshock.publish.site.contents import file_name
+from foreshock.publish.site.swap import replacing
+
+
+def copy_of(workspace, folder):
+    return Workspace(shutil.copytree(workspace.root, folder / "copy"))
+
+
+def change(workspace, table, *columns):
+    changed = workspace.read(table, "study/debt").with_columns(*columns)
+    workspace.commit({"study/debt": {table: changed}}, merge=True)
+
+
+def pages_of(workspace):
+    site = build_site(workspace).parent
+    return {
+        file.relative_to(site).as_posix(): unescape(file.read_text(encoding="utf-8"))
+        for file in site.rglob("*.html")
+    }
+
+
+@pytest.fixture(scope="module")
+def built(small_world, tmp_path_factory):
+    workspace = copy_of(small_world, tmp_path_factory.mktemp("site"))
+    return workspace, pages_of(workspace)
+
+
+def test_each_page_says_simulated_and_links_only_to_files_of_the_site(built):
+    workspace, pages = built
+    assert {"index.html", "models.html", "models/debt.html", "global.html", "data.html"} < {*pages}
+    for path, html in pages.items():
+        assert SIMULATED in html
+        for address in set(re.findall(r'(?:href|src)="([^"#][^"]*)"', html)):
+            parts = urlsplit(address)
+            assert not parts.scheme and not parts.netloc
+            assert ((workspace.site / path).parent / parts.path).is_file(), (path, address)
+
+
+def test_each_economy_has_its_figure_beside_the_standing(built):
+    workspace, pages = built
+    for unit, forecast in Report(workspace, "debt").forecasts().items():
+        html = pages[f"economies/{unit}.html"]
+        assert str(forecast.standing) in html
+        if forecast.probability is None:
+            assert "What drives the figure" not in html
+        else:
+            # On the card, and again as the sum of the drivers.
+            assert f"<b>{forecast.probability:.1%}</b>" in html
+            assert re.search(rf'This forecast\s*</td>.*?"{forecast.probability:.1%}"', html, re.S)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "said", "unsaid"),
+    [("beats", "beats ", "loses to"), ("loses", "loses to ", "beats ")],
+)
+def test_words_follow_the_verdicts(small_world, tmp_path, verdict, said, unsaid):
+    workspace = copy_of(small_world, tmp_path)
+    for table in ("verdicts", "race"):
+        judged = pl.when(pl.col("diff_low").is_not_null()).then(pl.lit(verdict))
+        change(workspace, table, judged.otherwise("verdict").alias("verdict"))
+    pages = pages_of(workspace)
+    for path in ("index.html", "models/debt.html", "economies/S01.html"):
+        assert said in pages[path]
+        assert unsaid not in pages[path]
+
+
+def test_a_withheld_figure_is_nowhere(small_world, tmp_path):
+    workspace = copy_of(small_world, tmp_path)
+    unit = Report(workspace, "debt").ranking()["unit"][0]
+    own = pl.when(pl.col("unit") == unit)
+    for table in ("forecasts", "interim_forecasts"):
+        change(
+            workspace,
+            table,
+            own.then(0.98765).otherwise("probability").alias("probability"),
+            own.then(pl.lit("too little")).otherwise("withheld").alias("withheld"),
+        )
+    pages = pages_of(workspace)
+    assert "Too little" in pages[f"economies/{unit}.html"]
+    assert "What drives the figure" not in pages[f"economies/{unit}.html"]
+    for path in ("index.html", f"economies/{unit}.html"):
+        assert "98.8%" not in pages[path] and "0.98765" not in pages[path]
+
+
+def test_only_the_riskiest_of_many_units_get_pages(small_world, tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "MOST_PAGES_MAIN", 3)
+    workspace = copy_of(small_world, tmp_path)
+    pages, ranking = pages_of(workspace), Report(workspace, "debt").ranking()
+    assert {path for path in pages if path.startswith("economies/")} == {
+        f"economies/{unit}.html" for unit in ranking["unit"][:3]
+    }
+    assert all(f'data-unit="{unit}"' in pages["index.html"] for unit in ranking["unit"])
+
+
+def test_no_results_is_an_error(tmp_path):
+    with pytest.raises(MissingDataError, match="no results"):
+        build_site(Workspace(tmp_path))
+
+
+@given(st.sets(st.text() | st.sampled_from(["CON", "con", "NUL", "../x", "USA", "usa", "."])))
+def test_file_names_are_safe_and_distinct_in_any_case(names):
+    files = [file_name(name, r"[A-Z0-9]{1,20}") for name in names]
+    assert len({file.lower() for file in files}) == len(names)
+    assert all(re.fullmatch(r"[\w~-]{1,60}", file, re.ASCII) for file in files)
+    assert not {"con", "nul"} & {file.lower() for file in files}
+
+
+@given(st.floats(0, 1), st.lists(st.floats(-1, 1), max_size=20))
+def test_a_waterfall_adds_up_and_stays_in_its_cell(base, effects):
+    steps = largest([{"effect": effect} for effect in effects], 5, {})
+    assert sum(step["effect"] for step in steps) == pytest.approx(sum(effects), abs=1e-9)
+    rows = waterfall({"effect": base}, steps, {"effect": max(0, base + sum(effects))})
+    assert all(0 <= row["bar"].start <= row["bar"].end <= 1 for row in rows)
+
+
+def publish(site, text):
+    with replacing(site) as folder:
+        for name in "abc":
+            (folder / name).write_text(text, encoding="utf-8")
+
+
+def held(site):
+    return {file.read_text(encoding="utf-8") for file in site.glob("[abc]")}
+
+
+def test_a_failed_build_leaves_the_last_site(tmp_path):
+    publish(tmp_path / "site", "good")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "site") as folder:
+        (folder / "a").write_text("half", encoding="utf-8")
+        raise KeyboardInterrupt
+    assert held(tmp_path / "site") == {"good"}
+
+
+def test_a_build_killed_between_the_renames_is_undone(tmp_path):
+    publish(tmp_path / "site", "good")
+    (tmp_path / "site").rename(tmp_path / ".site.old")
+    (tmp_path / ".site.new").mkdir()
+    with replacing(tmp_path / "site"):
+        assert held(tmp_path / "site") == {"good"}
+
+
+def test_a_refused_rename_keeps_the_site_and_says_why(tmp_path, monkeypatch):
+    publish(tmp_path / "site", "good")
+
+    def rename(source, target):
+        if source.name == ".site.new":
+            raise PermissionError("in use")
+        os.replace(source, target)  # noqa: PTH105
+
+    monkeypatch.setattr(Path, "rename", rename)
+    with pytest.raises(WorkspaceError, match="Close any program"):
+        publish(tmp_path / "site", "new")
+    assert held(tmp_path / "site") == {"good"}
+
+
+def test_builds_at_once_do_not_mix(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda text: publish(tmp_path / "site", text), "12345678"))
+    assert len(held(tmp_path / "site")) == 1
+
+
+def test_a_folder_of_the_users_own_is_not_replaced(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "a").write_text("mine", encoding="utf-8")
+    with pytest.raises(WorkspaceError, match="did not make"):
+        publish(tmp_path / "site", "ours")
+    assert held(tmp_path / "site") == {"mine"}
