@@ -7,7 +7,7 @@ import polars as pl
 
 from foreshock.crises.outcomes import labels_at
 from foreshock.estate.workspace import Workspace
-from foreshock.explain.drivers import checked_origin, shown_contributions
+from foreshock.explain.drivers import checked_origin
 from foreshock.explain.stored import SHOWN, Stored, spread
 from foreshock.models.arrays import Array
 from foreshock.studies.vocabulary import HEADLINE
@@ -32,23 +32,17 @@ def analogues(
     """
     stored = Stored(workspace, study, model)
     day = checked_origin(stored, origin)
-    rows = stored.forecasts().filter(SHOWN, origin=day).sort("unit").collect()
-    rows = rows if unit is None else rows.filter(unit=stored.find(unit))
+    shown = stored.forecasts().filter(SHOWN, origin=day).sort("unit").collect()
+    rows = shown if unit is None else shown.filter(unit=stored.find(unit))
     past = stored.scan("training_rows").sort("unit", "origin").collect()
     past = past.with_columns(outcome=labels_at(past, day)).drop_nulls("outcome")
-    weights = (
-        shown_contributions(stored, "predictor")
-        .filter(origin=day)
-        .join(stored.scan("training_inputs"), on="indicator", how="semi")
-        .group_by("indicator")
-        .agg(weight=pl.col("contribution").abs().sum())
-        .sort("indicator")
-        .collect()
-    )
-    then = spread(stored.scan("training_inputs"), past, weights["indicator"])
-    now = spread(stored.scan("inputs"), rows, weights["indicator"])
+    training = stored.scan("training_inputs")
+    compared = training.select(pl.col("indicator").unique().sort()).collect()["indicator"]
+    parts = spread(stored.scan("contributions").filter(model=model), shown, compared, absent=0.0)
+    weights = np.abs(parts).sum(axis=0)
+    compared, shares = compared.filter(weights > 0), weights[weights > 0] / weights.sum()
+    then, now = spread(training, past, compared), spread(stored.scan("inputs"), rows, compared)
     then, now = _ranks(then, then), _ranks(now, then)
-    shares = (weights["weight"] / weights["weight"].sum()).to_numpy()
     owner = past["unit"].rle_id().to_numpy()
     starts = np.flatnonzero(np.diff(owner.astype(int), prepend=-1))
     ends, names = np.append(starts[1:], past.height), past["unit"].gather(starts).to_numpy()

@@ -25,7 +25,7 @@ class Earlier(NamedTuple):
     forecasts: pl.DataFrame
     """At least unit, origin, status, probability and withheld."""
     inputs: pl.DataFrame
-    """At least unit, origin, indicator, value and period."""
+    """At least unit, origin, indicator, value, period and source."""
 
 
 def earlier_forecast(
@@ -38,8 +38,8 @@ def earlier_forecast(
     stored = Stored(workspace, study, model)
     origin, edition = pl.col("origin"), pl.col("edition")
     in_time = origin <= min(since or stored.origin, stored.origin)
-    published = stored.scan("published_forecasts").filter(edition < edition.max())
-    published = published.filter(in_time, model=model).collect()
+    earlier = stored.scan("published_forecasts").filter(edition < edition.max())
+    published = earlier.filter(in_time, model=model).collect()
     tested = stored.explained().filter(in_time, origin < stored.origin)
     last_tested = tested.select(origin.max()).collect().item()
     if since is not None:
@@ -109,17 +109,21 @@ def what_changed(
 
 def _causes(stored: Stored, earlier: pl.LazyFrame, then: pl.DataFrame, now: pl.DataFrame) -> Array:
     """For each cell of the matrix, the place in `CAUSES` of the reason why it would differ."""
-    old, new = (
-        spread(
-            inputs.with_columns(value=pl.col("period").cast(pl.Float64).fill_null(0.0)),
-            rows,
-            stored.predictors["indicator"],
-            absent=-np.inf,
-        )
-        for inputs, rows in ((earlier, then), (stored.scan("inputs"), now))
+
+    def both(cell: pl.Expr) -> list[Array]:
+        value, names = cell.cast(pl.Float64).fill_null(0.0), stored.predictors["indicator"]
+        sides = ((earlier, then), (stored.scan("inputs"), now))
+        return [spread(t.with_columns(value=value), rows, names, -np.inf) for t, rows in sides]
+
+    old, new = both(pl.col("period"))
+    later = (then["origin"] < now["origin"]).to_numpy()[:, None]
+    handed_over = later & np.not_equal(*both(pl.col("source").hash()))
+    # A reading that is older than before, gone, or from the next source in line has gone stale.
+    cause = np.select(
+        [new > old, (new == old) & ~handed_over],
+        [CAUSES.index(NEW_DATA), CAUSES.index(REVISION)],
+        CAUSES.index(TIME),
     )
-    # A reading that is older than before, or gone, has been dropped as stale.
-    cause = np.select([new > old, new == old], [0, 1], CAUSES.index(TIME))
     formulas = formulas_of(stored.study)
     clock = [
         family != "contagion" and not Needs(formulas).add(parse(formula)).series

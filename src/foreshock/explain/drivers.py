@@ -99,7 +99,9 @@ def importance(
         )
         .group_by(within, "indicator", "name")
         .agg(mean_absolute=pl.col("contribution").abs().sum() / pl.first("forecasts"))
-        .with_columns(share=size / size.sum().over("origin"))
+        # The order of a parallel sum, and so its last digits, would differ from call to call.
+        .with_columns(size.round(12))
+        .with_columns(share=(size / size.sum().over("origin")).round(12))
         .sort("origin", size, "indicator", descending=[False, True, False])
         .collect()
     )

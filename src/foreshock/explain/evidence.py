@@ -34,8 +34,8 @@ def driver_regression(
     """
     stored = Stored(workspace, study, model)
     protocol = stored.study.protocol
-    rows = stored.explained("contributions").filter(SHOWN, periods_of(protocol)[ALL])
-    rows = rows.sort(KEY).collect()
+    scored = stored.explained("contributions").filter(SHOWN, periods_of(protocol)[ALL])
+    rows = scored.sort(KEY).collect()
     parts = shown_contributions(stored, by).join(rows.lazy(), on=KEY, how="semi").collect()
     drivers = (
         parts.group_by("indicator", "name", "predictor")

@@ -37,9 +37,9 @@ class Levers:
         formulas = {name: rerun.formula(name) for name in self.touched}
         formulas |= {rule.exposure: rule.exposure for _, _, rule in self.knock_ons}
         predictors = rerun.formulas_in(self.columns)
-        # Any adjustments, even none, pair newest values, so the baseline is read in the same way.
-        self._baseline = rerun.read([*predictors, *formulas.values()], {}).values
         self._formulas = [*predictors, *(formulas[name] for name in self.touched)]
+        # Any adjustments, even none, pair newest values, so the baseline is read in the same way.
+        self._baseline = rerun.read(self._formulas, {})
         latest = rerun.read(list(formulas.values())).values
         self.latest = dict(zip(formulas, latest.T, strict=True))
         """By unit, for each indicator that is touched and each exposure."""
@@ -63,8 +63,12 @@ class Levers:
 
     def pull(self, shocks: Mapping[str, Shock]) -> tuple[Array, dict[str, Array]]:
         """The model's inputs under the shocks, and by unit the new value of all that is touched."""
-        shocked = self.rerun.read(self._formulas, self.moves(shocks)).values
-        baseline = self._baseline[:, : len(self._formulas)]
+        readings, baseline = (
+            self.rerun.read(self._formulas, self.moves(shocks)),
+            self._baseline.values,
+        )
+        # Where a shock leaves nothing to compute, an older value must not stand in.
+        shocked = np.where(readings.periods < self._baseline.periods, np.nan, readings.values)
         difference = np.where(really_differs(baseline, shocked), shocked - baseline, 0.0)
         difference[np.isnan(baseline)] = 0.0
         matrix, count = self.rerun.matrix.copy(), len(self.columns)

@@ -27,7 +27,7 @@ OVERLAYS = pl.Schema(OBSERVATIONS | {"overlay": pl.String()})
 @dataclass(frozen=True)
 class Overlaid:
     forecasts: pl.DataFrame
-    """The public figure (`before`) and the desk's (`after`), for the units that have overlays."""
+    """The public figure (`before`) and the desk's (`after`), of the units with numbers in use."""
     drivers: pl.DataFrame
     """The predictors that moved. A unit's `effect`s sum to its `change`."""
     unused: pl.DataFrame
@@ -42,11 +42,11 @@ class Overlaid:
 
 
 def overlaid(workspace: Workspace, study: str, *, model: str = HEADLINE) -> Overlaid | None:
-    """None if the workspace has no overlay for any unit of the study."""
+    """None if no overlay is for a unit of the study, or if its model could not be stored."""
     desk = workspace.read("overlays", empty=OVERLAYS).sort("period", "available", "overlay")
-    if desk.is_empty():
+    if desk.is_empty() or (stored := Stored(workspace, study, model)).unstored:
         return None
-    rerun = Rerun(Stored(workspace, study, model), further_back=True)
+    rerun = Rerun(stored, further_back=True)
     desk = desk.filter(pl.col("unit").is_in([*rerun.units["unit"], WORLD]))
     if desk.is_empty():
         return None
@@ -54,17 +54,10 @@ def overlaid(workspace: Workspace, study: str, *, model: str = HEADLINE) -> Over
     # The desk has its numbers in hand, and one from after the origin stands for the origin.
     day = pl.min_horizontal("period", pl.lit(rerun.stored.origin))
     usable = desk.filter(pl.col("reason").is_null()).with_columns(period=day, available=day)
+    pairs = usable.select("unit", "overlay").unique()
+    shared = rerun.rows.select("unit").join(pairs.filter(unit=WORLD).drop("unit"), how="cross")
     own = (
-        pl.concat(
-            [
-                desk.select("unit", "overlay"),
-                rerun.rows.select("unit").join(
-                    desk.filter(unit=WORLD).select("overlay").unique(), how="cross"
-                ),
-            ]
-        )
-        .group_by("unit")
-        .agg(overlays=pl.col("overlay").unique().sort())
+        pl.concat([pairs, shared]).group_by("unit").agg(overlays=pl.col("overlay").unique().sort())
     )
     matrix = rerun.matrix.copy()
     # Apart, so that one desk's numbers never reach another's unit through an average.
@@ -134,7 +127,7 @@ def _apply(rerun: Rerun, desk: pl.DataFrame, matrix: Array, rows: Array) -> None
 
 @dataclass(frozen=True)
 class _Continuation:
-    """An `Adjustment` that puts, ahead of each source, that source with the desk's numbers in it."""
+    """An `Adjustment` that puts ahead of each source a copy with the desk's numbers in it."""
 
     parts: list[pl.DataFrame]
     """Each of one frequency, and either for single units or for all."""
@@ -144,10 +137,8 @@ class _Continuation:
             releases, continued = Releases(numbers, grid.position), []
             for past in histories:
                 years = past.values.shape[-1] / PERIODS_A_YEAR[past.frequency]
-                desk = releases.as_of(
-                    grid,
-                    min(years, LONGEST_DAILY_YEARS) if releases.frequency == "daily" else years,
-                )
+                longest = LONGEST_DAILY_YEARS if releases.frequency == "daily" else years
+                desk = releases.as_of(grid, min(years, longest))
                 # A yearly number would soon go stale in a monthly series, so keep it yearly too.
                 finer = max(past.frequency, desk.frequency, key=PERIODS_A_YEAR.__getitem__)
                 for frequency in dict.fromkeys((finer, desk.frequency)):

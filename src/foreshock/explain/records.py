@@ -47,7 +47,8 @@ def data_files(workspace: Workspace, series: Iterable[str]) -> list[str]:
     """The files that hold these series. Their names change with their content."""
     sources = {name.partition(".")[0] for name in series}
     owners = [owner for owner in workspace.owners() if owner.partition("/")[2] in sources]
-    return [file.name for owner in owners for file in workspace.files("observations", owner)]
+    tables = ("observations", "reports")
+    return [file.name for o in owners for table in tables for file in workspace.files(table, o)]
 
 
 def _most_important(contributions: pl.DataFrame) -> pl.Series:

@@ -13,9 +13,10 @@ from foreshock.explain.stored import SHOWN, Stored
 from foreshock.indicators.asof import STALE_AFTER_MONTHS, Grid, History, Releases
 from foreshock.indicators.catalogue import formulas_of
 from foreshock.indicators.formula import Needs, parse
-from foreshock.indicators.inputs import Inputs, gather, load_releases
+from foreshock.indicators.inputs import Inputs, gather
 from foreshock.indicators.panel import Readings, read
 from foreshock.indicators.scope import Adjustment
+from foreshock.indicators.stored import load_releases, series_meant
 from foreshock.models.arrays import Array
 from foreshock.studies.vocabulary import HEADLINE
 from foreshock.tables import LINKS, OBSERVATIONS, conform
@@ -127,6 +128,7 @@ class Rerun:
         needs = Needs(self.formulas)
         for formula in formulas:
             needs.add(parse(formula))
+        needs.series = dict.fromkeys(series_meant(needs.series, self._stored_as))
         return needs
 
     def _load(self, series: list[str]) -> None:

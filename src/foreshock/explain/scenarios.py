@@ -28,7 +28,7 @@ SHOCKS = pl.Schema(
 
 @dataclass(frozen=True)
 class Response:
-    """Units whose figure is withheld appear only in `units`, `shocks` and `flags`."""
+    """Units whose figure is withheld appear only in `units` and `shocks`."""
 
     units: list[str]
     """Those that were shocked."""

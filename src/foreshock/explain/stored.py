@@ -59,16 +59,24 @@ class Stored:
         return table.with_columns(group_name=pl.col("transform_of").replace(names))
 
     @cached_property
+    def _fitted(self) -> Forecaster:
+        return from_table(self.scan("models").collect())
+
+    @property
+    def unstored(self) -> set[str]:
+        """The model's members that are named by import path."""
+        return set(self._fitted.combinations[self.model].members) - set(self._fitted.members)
+
+    @cached_property
     def forecaster(self) -> Forecaster:
         """As fitted for the current forecast."""
-        forecaster = from_table(self.scan("models").collect())
-        if absent := set(forecaster.combinations[self.model].members) - set(forecaster.members):
+        if absent := self.unstored:
             raise InputError(
                 f"`{min(absent)}` is named by import path, so it is not stored and `{self.model}` "
                 "cannot be run on other inputs. Leave it out of headline.members, or use a "
                 "built-in kind."
             )
-        return forecaster
+        return self._fitted
 
     @cached_property
     def used(self) -> Array:

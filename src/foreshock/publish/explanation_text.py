@@ -38,14 +38,15 @@ def print_explanation(answer: Explanation) -> None:
         say(f"The signal model. {answer.standing_of('thresholds')}")
         hidden = ("study", "verdict", "standing", "model", "indicator", "unit", "origin")
         for table, title in (("thresholds", "Thresholds"), ("sector_indexes", "Sector indexes")):
-            rest = answer[table].drop(*hidden, strict=False)
-            show(rest, title, "name", *rest.drop("name").columns)
+            columns = ["name", *(c for c in answer[table].columns if c not in hidden)]
+            show(answer[table], title, **{c.replace("_", " ").capitalize(): c for c in columns})
     if "regression" in answer:
         from foreshock.explain.evidence import ASSOCIATION  # SciPy is slow to import
 
         show(
             answer["regression"],
             "Shapley regression",
+            answer["regression"].height,
             Driver="name",
             Share=per_cent("share"),
             Direction=pl.col("direction").replace_strict({1: "+", -1: "-"}, default=None),
@@ -54,7 +55,6 @@ def print_explanation(answer: Explanation) -> None:
             p=pl.col("p").round(4),
             Clusters="clusters",
             Note="note",
-            most=answer["regression"].height,
         )
         say(ASSOCIATION)
 
@@ -77,22 +77,37 @@ def print_overlays(answer: Explanation) -> None:
         Desk=with_alert("after"),
     )
     show_moves(answer["overlay_moves"], "What the desk's numbers moved")
-    show(answer["overlays_unused"], "Not used", "overlay", "unit", "indicator", "reason")
+    show(
+        answer["overlays_unused"],
+        "Overlays not used",
+        Overlay="overlay",
+        Unit="unit",
+        Indicator="indicator",
+        Reason="reason",
+    )
 
 
 def show_moves(moves: pl.DataFrame, title: str) -> None:
     ordered = moves.sort(pl.col("effect").abs(), descending=True, maintain_order=True)
-    shown = {"Predictor": "name", "Before": "before", "After": "after", "Points": points("effect")}
-    show(ordered, title, *["unit"] * (moves["unit"].n_unique() > 1), **shown)
+    unit = pl.when(pl.lit(moves["unit"].n_unique() > 1)).then("unit")
+    show(
+        ordered,
+        title,
+        Unit=unit,
+        Predictor="name",
+        Before="before",
+        After="after",
+        Points=points("effect"),
+    )
 
 
 def show(
-    frame: pl.DataFrame, title: str, *columns: str, most: int = MOST_ROWS, **named: str | pl.Expr
+    frame: pl.DataFrame, title: str, most: int = MOST_ROWS, /, **columns: str | pl.Expr
 ) -> None:
     """Nothing is printed for a table with no rows, or for a column with no values."""
     if frame.is_empty():
         return
-    table = frame.head(most).select(*columns, **named)
+    table = frame.head(most).select(**columns)
     say(title + (f" (first {most} of {frame.height:,})" if frame.height > most else ""))
     console().print(frame_table(table.select(c for c in table if c.null_count() < len(c))))
 
@@ -118,9 +133,9 @@ def with_alert(when: str) -> pl.Expr:
 
 def _print_unit(answer: Explanation) -> None:
     forecast, drivers = answer["forecasts"].row(0, named=True), answer["drivers"]
-    figure = forecast["probability"] is not None and (
-        f"{forecast['probability']:.1%} ({forecast['low']:.1%} to {forecast['high']:.1%})"
-    )
+    figure = None
+    if forecast["probability"] is not None:
+        figure = f"{forecast['probability']:.1%} ({forecast['low']:.1%} to {forecast['high']:.1%})"
     told = ", ".join(filter(None, (figure, forecast["alert"], forecast["remark"])))
     say(f"{forecast['name']} at {forecast['origin']}: {told}.\n")
     if drivers.is_empty():

@@ -20,7 +20,7 @@ CAUTION = "This is how the model responds, from past association. It is not a ca
 def print_scenario(answer: Explanation) -> None:
     print_heading(answer)
     forecasts, shocks = answer["scenario"], answer["shocks"]
-    figures = {
+    figures: dict[str, str | pl.Expr] = {
         "Name": "name",
         "Before": with_alert("before"),
         "After": with_alert("after"),
@@ -36,7 +36,7 @@ def print_scenario(answer: Explanation) -> None:
     show_moves(answer["moves"], "Drivers of the move")
     if shocks.height and (fixed := answer["held_fixed"]["name"].to_list()):
         say(f"Held fixed: {_some(fixed, 5 * NAMED, '; ')}.\n")
-    show(forecasts.filter(~pl.col("shocked")), "Others that move with it", most=NAMED, **figures)
+    show(forecasts.filter(~pl.col("shocked")), "Others that move with it", NAMED, **figures)
     if "escapes" in answer and (escapes := answer["escapes"]).height:
         show(
             escapes,

@@ -1,0 +1,137 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+from world_support import run_in_world
+
+from foreshock import Report, add, explain_forecast, remove, scenario
+from foreshock.cli import app
+from foreshock.explain.overlays import overlaid
+from foreshock.explain.stored import SHOWN, Stored
+from foreshock.publish.summary import print_summary
+from foreshock.sources import simulated
+
+UNIT, NAME = "S01", "Aldavia"
+
+
+def overlay(workspace, indicator, values, unit=UNIT, name="desk"):
+    """As `add --overlay` stores them; fictional economies have no names that it could match."""
+    table = pl.DataFrame(
+        {"country": "Kenya", "period": list(values), indicator: list(values.values())}
+    )
+    add(table, name, overlay=True, workspace=workspace)
+    rows = workspace.read("overlays", f"user/{name}").with_columns(unit=pl.lit(unit))
+    workspace.commit({f"user/{name}": {"overlays": rows}}, merge=True)
+
+
+def after(workspace):
+    return dict(overlaid(workspace, "debt").drivers.select("indicator", "after").rows())
+
+
+def public(workspace, series, day):
+    rows = workspace.read("observations").filter(unit=UNIT, indicator=f"simulated.{series}")
+    return rows.filter(period=day)["value"].item()
+
+
+@pytest.fixture
+def workspace(derived_world, copy_of):
+    return copy_of(derived_world)
+
+
+def test_the_desk_continues_the_public_series(workspace):
+    overlay(workspace, "public_debt", {"2025": 120.0})
+    moved = after(workspace)
+    assert moved["public_debt"] == moved["debt"] == 120
+    assert moved["public_debt_change"] == pytest.approx(
+        120 - public(workspace, "debt", date(2022, 12, 31))
+    )
+    desk = overlaid(workspace, "debt")
+    assert desk.forecasts["unit"].to_list() == [UNIT]
+    assert desk.drivers["effect"].sum() == pytest.approx(desk.forecasts["change"].item())
+    assert desk.forecasts["change"].item() > 0
+
+
+def test_a_corrected_figure_equals_the_scenario_that_sets_it(workspace):
+    overlay(workspace, "simulated.debt", {"2024": 99.0})
+    shocked = scenario(UNIT, {"public_debt": "99"}, workspace=workspace)["scenario"]
+    assert overlaid(workspace, "debt").forecasts["after"].item() == pytest.approx(
+        shocked["after"][0]
+    )
+
+
+@pytest.mark.parametrize(("period", "earlier"), [("2025", 12), ("2025Q3", 9), ("2025M11", 12)])
+def test_any_frequency_continues_a_quarterly_series(workspace, period, earlier):
+    overlay(workspace, "simulated.credit", {period: 150.0})
+    start = public(workspace, "credit", date(2022, earlier, 30 + (earlier == 12)))
+    assert after(workspace) == {"credit_growth": pytest.approx(150 - start)}
+
+
+def test_a_number_from_after_the_origin_stands_for_it(workspace):
+    overlay(workspace, "reserves", {"2026M01": 2.0, "2026M02": 1.0, "2150M01": 9.0})
+    assert after(workspace)["reserves"] == 1
+
+
+@pytest.mark.parametrize("last_public_year", [2019, 0])
+def test_a_stale_or_absent_public_series_does_not_hide_the_desk(workspace, last_public_year):
+    gone = (pl.col("indicator") == "simulated.credit") & (
+        pl.col("period").dt.year() > last_public_year
+    )
+    kept = workspace.read("observations").filter(~gone)
+    workspace.commit({"source/simulated": {"observations": kept}}, merge=True)
+    overlay(workspace, "simulated.credit", {"2020": 50.0, "2023": 75.0})
+    assert after(workspace) == {"credit_growth": 25}
+
+
+def test_a_world_series_is_for_every_unit(workspace):
+    overlay(workspace, "risk_aversion", {"2025M12": 40.0}, unit="WLD")
+    assert set(overlaid(workspace, "debt").drivers["unit"]) == set(
+        Stored(workspace, "debt").live.filter(SHOWN)["unit"]
+    )
+
+
+def test_numbers_that_cannot_be_used_say_why(workspace):
+    overlay(workspace, "public_debt", {"2023": 120.0})
+    overlay(workspace, "vix", {"2025": 1.0}, name="other")
+    desk = overlaid(workspace, "debt")
+    assert desk.forecasts.is_empty()
+    assert desk.unused["reason"].to_list() == [
+        "the public series is newer: it runs to 2024-12-31",
+        "no predictor of the model is computed from it",
+    ]
+
+
+def test_an_overlay_changes_nothing_else_and_can_be_removed(workspace, capsys):
+    stored = Stored(workspace, "debt")
+    results = {t: workspace.files(t) for t in ("forecasts", "verdicts", "contributions", "inputs")}
+    region = stored.live.filter(unit=UNIT)["region"].item()
+    neighbour = stored.live.filter(SHOWN, pl.col("unit") != UNIT, region=region)["unit"][0]
+    before = dict(explain_forecast(neighbour, workspace=workspace))
+
+    overlay(workspace, "public_debt", {"2025": 120.0})
+    alone = overlaid(workspace, "debt").forecasts
+    workspace = run_in_world(workspace.root, stored.study, simulated.world())
+    assert {table: workspace.files(table) for table in results} == results
+    during = explain_forecast(neighbour, workspace=workspace)
+    assert all(
+        table.equals(before[n]) if n in before else table.is_empty() for n, table in during.items()
+    )
+    print_summary(Report(workspace, "debt"))
+    assert f"{alone['after'].item():.1%}" in capsys.readouterr().out.partition("desk's own")[2]
+
+    overlay(workspace, "public_debt", {"2025": 300.0}, unit=neighbour, name="other")
+    assert overlaid(workspace, "debt").forecasts.filter(unit=UNIT).equals(alone)
+    remove("desk", workspace)
+    remove("other", workspace)
+    restored = explain_forecast(neighbour, workspace=workspace)
+    assert list(restored) == list(before)
+    assert overlaid(workspace, "debt") is None
+
+
+def test_add_shows_the_desk_figure_at_once(workspace, tmp_path):
+    file = tmp_path / "desk.csv"
+    file.write_text("period,risk_aversion\n2025M12,40\n", encoding="utf-8")
+    command = ["add", str(file), "--overlay", "--unit", "World", "--workspace", str(workspace.root)]
+    printed = " ".join(CliRunner().invoke(app, command, catch_exceptions=False).stdout.split())
+    assert str(Report(workspace, "debt").standing()) in printed
+    assert f"{NAME} desk" in printed
