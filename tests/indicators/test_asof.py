@@ -87,7 +87,7 @@ def test_a_star_stands_for_any_source():
 
 
 def test_short_spans_can_be_nested_deeply_in_annual_data():
-    formula = "change(" * 6 + "'s.x'" + ", 0.1)" * 6
+    formula = "change(" * 6 + "'s.x'" + ", 0.6)" * 6
     assert_allclose(values(formula, series("s.x", np.arange(12.0) ** 6), "2011-12-31"), 720)
 
 
@@ -123,3 +123,7 @@ def test_a_minor_partner_does_not_speak_for_all():
     assert np.isnan(
         values("partners('s.x', 'trade')", rows, "2000-12-31", units=units, links=links)[0]
     )
+
+
+def test_a_years_change_does_not_pass_for_three_months():
+    assert np.isnan(values("change('s.x', 0.25)", series("s.x", np.arange(12.0)), "2011-12-31"))

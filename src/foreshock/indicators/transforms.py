@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from foreshock.indicators.asof import Floats, History
+from foreshock.indicators.asof import PERIODS_A_YEAR, Floats, History
 from foreshock.indicators.series import Series, Value, elementwise
 
 SHARE_OF_WINDOW_NEEDED = 0.6
@@ -88,7 +88,10 @@ def _against_earlier(
 ) -> Series:
     def apply(past: History) -> Floats:
         back = past.periods(years)
-        return compare(past.values[..., back:], past.values[..., :-back])
+        compared = compare(past.values[..., back:], past.values[..., :-back])
+        # A year's change must not pass for three months'.
+        too_coarse = years * PERIODS_A_YEAR[past.frequency] < 0.5
+        return np.full_like(compared, np.nan) if too_coarse else compared
 
     return x.transform(apply, reach=years)
 
