@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from scipy.optimize import minimize
 
 from foreshock.backtest.alerts import Cuts, alert_levels, alert_record, set_cuts
 from foreshock.backtest.calibration import Record, combine
@@ -88,3 +89,23 @@ def test_alert_record_on_a_worked_example():
     )
     assert (red["precision"], red["recall"], red["f1"]) == pytest.approx((1 / 3, 3 / 4, 6 / 13))
     assert red["usefulness"] == pytest.approx((40 - 16) / 40)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_weights_equal_a_general_optimisers(seed):
+    random = np.random.default_rng(seed)
+    shared = random.normal(size=(1500, 1))
+    evidence = shared + 0.3 * random.normal(size=(1500, 6))
+    outcome = (random.random(1500) < logistic(evidence @ random.normal(size=6) - 3)).astype(float)
+    past = Record(dict(zip("abcdef", evidence.T, strict=True)), outcome, *np.zeros((2, 1500), int))
+    none = Record(dict.fromkeys("abcdef", np.zeros(0)), np.zeros(0), *np.zeros((2, 0), int))
+    ours = combine(dict.fromkeys("abcdef", 1.0), past, none, 0.5, Headline(firmness=1)).weights
+
+    def loss(beta):
+        odds = beta[0] + evidence @ beta[1:]
+        penalty = beta[0] ** 2 + 0.5 * ((beta[1:] - 0.8 / 6) ** 2).sum()
+        return (np.logaddexp(0, odds) - outcome * odds).sum() + penalty
+
+    bounds = [(None, None)] + [(0, None)] * 6
+    theirs = minimize(loss, np.zeros(7), bounds=bounds, tol=1e-14).x[1:]
+    assert ours == pytest.approx(theirs, abs=1e-3)

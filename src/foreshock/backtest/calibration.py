@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from foreshock.models.arrays import Array, logistic
 from foreshock.models.headline import Combination, Estimate, log_odds
@@ -13,6 +12,7 @@ STARTING_SLOPE = 0.8
 """Fitted models are overconfident out of sample, so weights start at a sum below one."""
 LEVEL_FIRMNESS = 2.0
 RELAPSE_FIRMNESS = 4.0
+MOST_STEPS, TOLERANCE = 100, 1e-6
 
 
 @dataclass(frozen=True)
@@ -93,16 +93,28 @@ def _penalised_logit(
     """
     weight = weight * record.weight
 
-    def loss(beta: Array) -> tuple[float, Array]:
-        odds, away = offset + design @ beta, beta - prior
+    def loss(beta: Array) -> float:
+        odds = offset + design @ beta
         misfit = weight * (np.logaddexp(0, odds) - record.outcome * odds)
-        slope = design.T @ (weight * (logistic(odds) - record.outcome)) + firmness * away
-        return misfit.sum() + 0.5 * firmness @ away**2, slope
+        return float(misfit.sum() + 0.5 * firmness @ (beta - prior) ** 2)
 
-    bounds = [(None, None)] + [(0, None)] * (len(prior) - 1)
-    beta = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
-    p = logistic(offset + design @ beta)
-    bread = np.linalg.inv((design.T * (weight * p * (1 - p))) @ design + np.diag(firmness))
+    # Newton's method, on the coefficients that are not held at their bound.
+    lowest = np.r_[-np.inf, np.zeros(len(prior) - 1)]
+    beta, current = prior, loss(prior)
+    for _ in range(MOST_STEPS):
+        p = logistic(offset + design @ beta)
+        slope = design.T @ (weight * (p - record.outcome)) + firmness * (beta - prior)
+        curvature = (design.T * (weight * p * (1 - p))) @ design + np.diag(firmness)
+        free, step = (beta > lowest) | (slope < 0), np.zeros(len(beta))
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+        while np.abs(step).max() > TOLERANCE:
+            if (lower := loss(moved := np.maximum(beta - step, lowest))) < current:
+                break
+            step /= 2
+        else:
+            break
+        beta, current = moved, lower
+    bread = np.linalg.inv(curvature)
     scores = design.T * (weight * (record.outcome - p))
     meat = np.diag(firmness)
     for cluster in (record.age, record.unit):
