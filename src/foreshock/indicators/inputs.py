@@ -15,7 +15,7 @@ from foreshock.indicators.catalogue import Column, columns_of, formulas_of, need
 from foreshock.indicators.formula import Name, Needs, parse
 from foreshock.indicators.reports import reporting_sources, reporting_units
 from foreshock.indicators.scope import Scope
-from foreshock.indicators.stored import load_releases
+from foreshock.indicators.stored import load_releases, series_meant
 from foreshock.sources.registry import all_sources
 from foreshock.studies.schema import Study
 from foreshock.tables import INDICATORS, LINKS, UNITS, conform
@@ -71,7 +71,8 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
         except MissingDataError:
             notes.append(f"Run without the dates of {crisis} crises, which some predictors use.")
     units = _units(workspace, study, own)
-    ids = {series: _stored_as(study, series) for series in needs.series}
+    meant = series_meant(needs.series, set(stored["indicator"]))
+    ids = {series: _stored_as(study, series) for series in meant}
     releases = load_releases(workspace, ids.values(), units)
     return Inputs(
         columns=columns,
@@ -113,7 +114,7 @@ def _check_series(study: Study, stored: set[str]) -> None:
         quoted.add(parse(predictor.formula or "0"))
     for rival in study.rivals.values():
         quoted.add(parse(rival.formula or "0"))
-    for series in quoted.series:
+    for series in series_meant(quoted.series, stored):
         name = _stored_as(study, series)
         if name not in stored and _source(name) not in absent:
             raise StudyError(
