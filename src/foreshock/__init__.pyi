@@ -13,6 +13,7 @@ from .jobs.fetch import list_sources as list_sources
 from .jobs.indicators import indicator_values as indicator_values
 from .jobs.indicators import list_indicators as list_indicators
 from .jobs.own_panel import backtest_panel as backtest_panel
+from .jobs.replicate import replicate as replicate
 from .jobs.run import Results as Results
 from .jobs.run import demo as demo
 from .jobs.run import run as run

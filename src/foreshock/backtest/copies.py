@@ -57,7 +57,7 @@ class Match:
     def __str__(self) -> str:
         return (
             f"{self.hits:,} of the {self.positives:,} rows {self.target.name}, "
-            f"and {self.false_alarms:,} other{'s' * (self.false_alarms != 1)}"
+            f"and {self.false_alarms:,} of the other rows"
         )
 
 

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from foreshock.cli import add, backtest, crises, explain, fetch, indicators, run, scenario, serve, sql
+from foreshock.cli import (
+    add,
+    backtest,
+    crises,
+    explain,
+    fetch,
+    indicators,
+    replicate,
+    run,
+    scenario,
+    serve,
+    sql,
+)
 from foreshock.errors import ForeshockError
 
 app = typer.Typer(
@@ -17,6 +29,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(run.demo)
 app.command()(backtest.backtest)
+app.command()(replicate.replicate)
 app.command()(explain.explain)
 app.command()(scenario.scenario)
 app.command()(serve.serve)

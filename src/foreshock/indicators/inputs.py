@@ -21,7 +21,8 @@ from foreshock.studies.schema import Study
 from foreshock.tables import INDICATORS, LINKS, UNITS, conform
 
 INCOME = "income_class"
-PANEL_OWNER = "panel/"
+PANEL_OWNER, PANEL_SOURCE = "panel/", "panel-"
+"""How the owner and the source of a user's panel begin."""
 EDITIONS_OF = {"weo": "weo-editions"}
 """Sources whose past editions stand in for them in real-time mode."""
 
@@ -88,7 +89,8 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
 
 def _needs(study: Study, columns: list[Column]) -> Needs:
     needs = needs_of(study, columns)
-    return needs if study.units == "covered" else needs.add(Name(INCOME))
+    own_units = study.units == "covered" or study.events.chronology.startswith(PANEL_SOURCE)
+    return needs if own_units else needs.add(Name(INCOME))
 
 
 def _other_crises(study: Study, needs: Needs) -> list[str]:

@@ -34,9 +34,10 @@ def print_findings(report: Report) -> None:
         )
         more = f": {MOST_PRINTED} of {found.height:,} findings in the table `audit`"
         out.print(frame_table(shown, "Audit" + more * (found.height > MOST_PRINTED)))
-    if any(rival.best_column for rival in report.study.rivals.values()):
+    if choosing := [name for name, rival in report.study.rivals.items() if rival.best_column]:
         chosen = (
             report.table("rival_choices")
+            .filter(pl.col("rival").is_in(choosing))
             .group_by("rival", "indicator", "sign", maintain_order=True)
             .len()
             .select(

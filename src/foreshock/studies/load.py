@@ -32,6 +32,11 @@ def load_study(study: StudyLike) -> Study:
     return _validate(_read(path, ()), f"The study file {path.name}")
 
 
+def study_from(settings: Mapping[str, Any]) -> Study:
+    """A study from what a file would hold."""
+    return _validate(settings, f"The study {settings['name']}")
+
+
 def vary(study: Study, suffix: str, changes: Mapping[str, Any]) -> Study:
     """A changed study under a name of its own, so that the original's results stay."""
     named = {"name": f"{study.name}.{suffix}", "variant_of": study.variant_of or study.name}
@@ -39,8 +44,7 @@ def vary(study: Study, suffix: str, changes: Mapping[str, Any]) -> Study:
 
 
 def amend(study: Study, changes: Mapping[str, Any]) -> Study:
-    settings = _merged(study.model_dump(exclude_unset=True), changes)
-    return _validate(settings, f"The study {study.name}")
+    return study_from(_merged(study.model_dump(exclude_unset=True), changes))
 
 
 def _locate(study: str | os.PathLike[str], folder: Path) -> Path:

@@ -1,0 +1,79 @@
+"""`foreshock backtest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foreshock.cli.options import JobsOption, WorkspaceOption
+
+
+def _column(help: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="COL", help=help)
+
+
+def backtest(
+    file: Annotated[Path, typer.Argument(help="A table with a row for each unit and period.")],
+    time: Annotated[str, _column("Years, quarters or months.")],
+    event: Annotated[str, _column("Onsets, or a flag on every crisis period.")],
+    unit: Annotated[str | None, _column("The units; leave it out if there is only one.")] = None,
+    rival: Annotated[
+        list[str] | None,
+        _column("A column to beat; --rival=-COL if low values are risky. By default, the best."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="STUDY", help="The file's name by default.")
+    ] = None,
+    horizon: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PERIODS",
+            help="2 years, 4 quarters or 12 months by default; 0 is same-period detection.",
+        ),
+    ] = None,
+    lag: Annotated[
+        int, typer.Option(metavar="PERIODS", help="How long predictors take to be published.")
+    ] = 0,
+    first_origin: Annotated[
+        int | None, typer.Option(metavar="YEAR", help="The year at whose end forecasts begin.")
+    ] = None,
+    keep: Annotated[list[str] | None, _column("Use it whatever the audit finds.")] = None,
+    drop: Annotated[list[str] | None, _column("Do not use it.")] = None,
+    shuffled: Annotated[
+        bool, typer.Option("--shuffled", help="Show shuffled folds beside walk-forward.")
+    ] = False,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, typer.Option(help="The order in 01/02/2024: dmy or mdy.")] = None,
+    jobs: JobsOption = -1,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Backtest, audit, explain and publish your own panel."""
+    from foreshock.cli.output import print_frame, progress_bars
+    from foreshock.cli.run import print_results
+    from foreshock.jobs.own_panel import backtest_panel
+
+    with progress_bars() as progress:
+        results = backtest_panel(
+            file,
+            time=time,
+            event=event,
+            unit=unit,
+            rivals=rival or (),
+            name=name,
+            horizon=horizon,
+            lag=lag,
+            first_origin=first_origin,
+            keep=keep or (),
+            drop=drop or (),
+            shuffled=shuffled,
+            sheet=sheet,
+            decimal=decimal,
+            dates=dates,  # type: ignore[arg-type]
+            jobs=jobs,
+            workspace=workspace,
+            progress=progress,
+        )
+    print_frame(results.understood)
+    print_results(results)
+    typer.echo(f"Study file: {results.study_file}")

@@ -1,0 +1,136 @@
+"""The study that a user's panel calls for, as the settings of a study file."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from foreshock.backtest.samples import FEWEST_EPISODES
+from foreshock.backtest.splits import FEWEST_OF_A_CLASS
+from foreshock.crises.chronology import Chronology
+from foreshock.crises.outcomes import label
+from foreshock.errors import InputError
+from foreshock.sources.user.panel import CRISIS, OwnPanel
+from foreshock.studies.schema import Events, Protocol
+from foreshock.studies.vocabulary import AT_RISK, span
+from foreshock.tables import Tables
+
+USUAL_HORIZON = {"annual": 2, "quarterly": 4, "monthly": 12}
+"""In periods."""
+MOST_REFITS = 40
+WARM_UP_YEARS = 3
+LARGE_PANEL_CELLS = 1_000_000
+SMALL_TRAINING_SET = 500
+ANY_DATA = 0.0001
+"""Less than one column's share of the widest table."""
+
+
+def infer_study(
+    panel: OwnPanel,
+    tables: Tables,
+    predictors: Sequence[str],
+    rivals: Mapping[str, int],
+    *,
+    horizon: int | None,
+    lag: int,
+    first_origin: int | None,
+) -> dict[str, Any]:
+    """`predictors` and `rivals` are headings. `horizon` and `lag` are in periods."""
+    periods = USUAL_HORIZON[panel.frequency] if horizon is None else horizon
+    years = panel.rows["period"].dt.year().sort()
+    events = {
+        "crisis": CRISIS,
+        "chronology": panel.source,
+        "outcome": "onset" if periods else "state",
+        "crisis_months": panel.months,
+        "recovery_months": 0,
+    }
+    if panel.frequency == "annual":
+        events = {k: v for k, v in events.items() if k != "crisis_months"} | {"crisis_years": 1}
+    timing = {"origins": panel.frequency, "horizon_months": periods * panel.months}
+    known = _training_rows(panel, tables, Events(**events), Protocol(**timing), lag)
+    first = _first_origin(known, first_origin, years[-1], timing["horizon_months"])
+    large = panel.rows.height * len(predictors) > LARGE_PANEL_CELLS
+    keys = panel.keys
+    return {
+        "units": "covered",
+        "events": events,
+        "protocol": timing
+        | {
+            "train_from": min(years[0], first - 1),
+            "first_origin": first,
+            "last_origin": years[-1],
+            "warm_up_years": WARM_UP_YEARS,
+            "designed_through": (first + years[-1] - timing["horizon_months"] // 12) // 2,
+            "mid_year_months": [],
+            "stale_after_months": {panel.frequency: lag * panel.months},
+            "drop_without_data": True,
+            "least_data_share": ANY_DATA,
+            "explained": "latest" if large else "all",
+            "draws": 200 if large else 1000,
+        },
+        "predictors": {
+            keys[name]: {"formula": repr(panel.series(keys[name]))} for name in predictors
+        },
+        "rivals": _rivals({keys[name]: sign for name, sign in rivals.items()}),
+        "models": _models(known.height < SMALL_TRAINING_SET, large),
+    }
+
+
+def _training_rows(
+    panel: OwnPanel, tables: Tables, events: Events, protocol: Protocol, lag: int
+) -> pl.DataFrame:
+    """The rows that can be learned from, each with the `year` of the first refit that can."""
+    chronology = Chronology(panel.source, CRISIS, tables["events"], tables["coverage"])
+    origin = pl.col("period").dt.offset_by(f"{lag * panel.months}mo").dt.month_end()
+    rows = panel.rows.select("unit", origin=origin)
+    last = panel.rows["period"].sort()[-1]
+    labelled = label(chronology, rows, events, protocol, last).filter(status=AT_RISK)
+    year = pl.max_horizontal("settled", pl.col("origin").dt.offset_by("1d")).dt.year()
+    return labelled.drop_nulls("outcome").with_columns(year=year).sort("year")
+
+
+def _first_origin(known: pl.DataFrame, given: int | None, last: int, horizon_months: int) -> int:
+    """Once a third of the episodes are known, but not before a model can be fitted."""
+    crises, calm = (known.filter(outcome=outcome) for outcome in (1, 0))
+    fewest = min(crises.height, calm.height)
+    least = FEWEST_OF_A_CLASS
+    if (
+        fewest < least
+        or (soonest := max(crises["year"][least - 1], calm["year"][least - 1])) > last
+    ):
+        window = f"an event within {span(horizon_months)}" if horizon_months else "an event"
+        raise InputError(
+            f"Too few events to backtest: the panel has {crises.height:,} usable rows with {window} "
+            f"and {calm.height:,} without. A model needs {least} of each, all before the last "
+            "origin. Add units or years, or try another --horizon."
+        )
+    if given is not None:
+        if not soonest <= given <= last:
+            raise InputError(f"--first-origin must be from {soonest} to {last} for this panel.")
+        return given
+    episodes = crises.unique(["unit", "episode"], keep="first", maintain_order=True)["year"]
+    enough = episodes[min(episodes.len() // 3, 3 * FEWEST_EPISODES)]
+    return min(max(soonest, enough, last - MOST_REFITS + 1), last)
+
+
+def _rivals(signs: dict[str, int]) -> dict[str, Any]:
+    history = {"own-history": {"formula": "crisis_frequency()", "name": "Its own past events"}}
+    if not signs:
+        return {"best-column": {"best_column": True, "name": "The best single column"}} | history
+    return {key: {"formula": key, "sign": sign} for key, sign in signs.items()} | history
+
+
+def _models(small: bool, large: bool) -> dict[str, Any]:
+    """The defaults suit thousands of rows; on a few dozen they could not make one split."""
+    trees: dict[str, Any] = {"n_estimators": 100}
+    if large:
+        trees = {"n_estimators": 50, "bootstrap": True, "max_samples": 0.2, "max_depth": 12}
+    models = {
+        "logit": {"kind": "logit", "params": {"C": 0.2 if small else 0.02}},
+        "extra-trees": {
+            "kind": "extra-trees",
+            "params": trees | {"min_samples_leaf": 3 if small else 10},
+        },
+    }
+    return models if small else models | {"boosted-trees": {"kind": "lightgbm"}}
