@@ -1,0 +1,40 @@
+"""How often the Shapley regression finds true drivers, and noise, in the simulated world."""
+
+from itertools import product
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.evidence import driver_regression
+from foreshock.jobs.study import run_study
+from foreshock.sources import simulated
+from foreshock.studies.load import BUILT_IN, amend, load_study
+
+SEEDS = range(6)
+QUICKER = {
+    "protocol": {"first_origin": 2008, "warm_up_years": 2, "draws": 100},
+    "models": {
+        "extra-trees": {"params": {"n_estimators": 8}},
+        "boosting": {"params": {"n_estimators": 15, "learning_rate": 0.2}},
+    },
+}
+
+
+def tested(seed: int, crisis: str) -> pl.DataFrame:
+    study = amend(load_study(BUILT_IN / "demo" / f"{crisis}.toml"), QUICKER)
+    with TemporaryDirectory() as folder:
+        workspace = Workspace(folder)
+        workspace.commit({"source/simulated": simulated.world(seed)})
+        workspace.commit(run_study(workspace, study, simulated.LAST_DAY, jobs=1))
+        table = driver_regression(workspace, crisis, by="predictor")
+    predictors = table.filter(pl.col("indicator").is_in(list(study.predictors)))
+    return predictors.select(
+        "p", true=pl.col("indicator").is_in(list(simulated.TRUE_DRIVERS[crisis]))
+    )
+
+
+if __name__ == "__main__":
+    tests = pl.concat(tested(*each) for each in product(SEEDS, simulated.TRUE_DRIVERS))
+    below = {f"p < {level}": (pl.col("p") < level).sum() for level in (0.05, 0.1)}
+    print(tests.group_by("true").agg(tests=pl.len(), **below).sort("true"))
