@@ -108,6 +108,8 @@ class Page:
     path: str
     title: str
     lead: str = ""
+    simulated: bool = field(kw_only=True)
+    """Whether anything on the page comes from the simulated world."""
     top: Sequence[Block] = ()
     sections: Sequence[Section] = ()
     """Those with no blocks are left out."""

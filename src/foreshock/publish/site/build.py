@@ -10,7 +10,7 @@ from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.publish.site.blocks import Page
 from foreshock.publish.site.contents import Contents
-from foreshock.publish.site.pages import data, model, overview, unit, world
+from foreshock.publish.site.pages import data, model, overview, replications, unit, world
 from foreshock.publish.site.render import HERE, render
 from foreshock.publish.site.swap import replacing
 
@@ -19,6 +19,7 @@ PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
     unit.pages,
     model.pages,
     world.pages,
+    replications.pages,
     data.pages,
 )
 """To add pages, add a function here. The menu follows this order."""
@@ -39,7 +40,7 @@ def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
         for page in pages:
             file = folder / page.path
             file.parent.mkdir(parents=True, exist_ok=True)
-            html = render("page.html", page=page, root=page.root, menu=menu, contents=contents)
+            html = render("page.html", page=page, root=page.root, menu=menu)
             file.write_text(html, encoding="utf-8")
         # Contents alone are copied: an installed package may be read-only.
         (folder / "static").mkdir()

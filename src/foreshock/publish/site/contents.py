@@ -64,6 +64,11 @@ class Shown(Report):
         return self.study.variant_of or self.name
 
     @property
+    def metric(self) -> str:
+        """The one that the study's standing is judged by."""
+        return self.study.protocol.metric
+
+    @property
     def window(self) -> str:
         return self.heading.removeprefix(self.study.title).strip()
 
@@ -164,8 +169,11 @@ class Board:
 
     @property
     def of_economies(self) -> bool:
-        first = self.studies[0]
-        return first.about["simulated"] or first.study.units == "economies"
+        return self.simulated or self.studies[0].study.units == "economies"
+
+    @property
+    def simulated(self) -> bool:
+        return any(study.about["simulated"] for study in self.studies)
 
     @property
     def noun(self) -> str:
@@ -197,15 +205,15 @@ class Contents:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.studies = [Shown(workspace, name) for name in study_names(workspace)]
-        if not self.studies:
+        if not self.studies and not workspace.files("replications"):
             raise MissingDataError(
                 f"The workspace {workspace.root} has no results to show. "
                 "`foreshock run` or `foreshock demo` makes them."
             )
         main = [each for each in self.studies if each.name in DEFAULT_STUDIES] or self.studies[:1]
         others = (Board((each,), main=False) for each in self.studies if each not in main)
-        self.boards = [Board(tuple(main), main=True), *others]
-        self.simulated = any(each.about["simulated"] for each in self.studies)
+        self.boards = [Board(tuple(main), main=True), *others] if main else []
+        self.simulated = any(board.simulated for board in self.boards)
 
     def board_of(self, study: Shown) -> Board:
         return next(board for board in self.boards if study in board.studies)

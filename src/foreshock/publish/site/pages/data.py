@@ -19,11 +19,12 @@ def pages(contents: Contents) -> Iterator[Page]:
         lead="Sources, their editions and terms, and how much of each input is there.",
         sections=[
             Section("Sources", _sources(contents)),
-            Section("Crisis dates", [_dates(contents)]),
+            Section("Crisis dates", [_dates(contents)] if contents.studies else []),
             Section("Coverage of the current forecasts", [*map(_coverage, contents.studies)]),
         ],
         menu="Data",
         leads_menu=True,
+        simulated=contents.simulated,
     )
 
 

@@ -8,17 +8,22 @@ from foreshock.publish.site.pages import model_card, model_drivers, model_record
 
 
 def pages(contents: Contents) -> Iterator[Page]:
+    if not contents.studies:
+        return
     yield Page(
         "models.html",
         "Models",
         lead="A model earns trust only by doing better than one number read off a balance sheet.",
         top=[_studies(contents, contents.studies, "Each model against its strongest rival")],
         sections=[
-            Section(study.label, [model_record.against_rivals(study, study.periods[::2], "auc")])
+            Section(
+                study.label, [model_record.against_rivals(study, study.periods[::2], study.metric)]
+            )
             for study in contents.boards[0].studies
         ],
         menu="Models",
         leads_menu=True,
+        simulated=contents.simulated,
     )
     for study in contents.studies:
         yield _page(contents, study)
@@ -44,6 +49,7 @@ def _page(contents: Contents, study: Shown) -> Page:
         ],
         menu="Models",
         standing=study.trust,
+        simulated=study.about["simulated"],
     )
 
 

@@ -44,8 +44,10 @@ def _shares(title: str, label: str, rows: pl.DataFrame) -> Table:
     return Table(title, with_shares(rows.to_dicts()), columns, half=True)
 
 
-def _over_time(study: Shown, leading: pl.DataFrame) -> Chart:
+def _over_time(study: Shown, leading: pl.DataFrame) -> Chart | None:
     shares = importance(study.workspace, study.name, over_time=True)
+    if shares["origin"].n_unique() < 2:
+        return None
     lines = leading.select("indicator").join(shares, on="indicator", maintain_order="left_right")
     name, share = shares.filter(origin=shares["origin"].max()).select("name", "share").row(0)
     return Chart(

@@ -27,9 +27,10 @@ _COMPARED = [
 
 
 def verdicts(study: Shown) -> Section:
+    metrics = dict.fromkeys([study.metric, *study.verdicts["metric"].unique(maintain_order=True)])
     return Section(
         "Verdicts",
-        [against_rivals(study, study.periods, metric) for metric in METRIC_NAMES],
+        [against_rivals(study, study.periods, metric) for metric in metrics],
         "Model and rival are scored on exactly the same rows. AUC is the chance that a case before "
         "a crisis ranks above a calm one; 0.50 is a coin toss. Average precision rewards putting "
         "the crises at the very top. An interval that spans zero means that the data cannot tell "
@@ -44,14 +45,20 @@ def against_rivals(study: Shown, samples: Sequence[str], metric: str) -> Table:
         .sort(pl.col("sample").cast(pl.Enum(samples)), _WORST, "rival")
     )
     columns = [Column("sample", "Origins"), Column("rival", "Rival", under="about"), *_COMPARED]
-    return Table(f"By {METRIC_NAMES[metric]}", with_intervals(rows.to_dicts()), columns)
+    return Table(
+        f"By {METRIC_NAMES.get(metric, metric.replace('_', ' '))}",
+        with_intervals(rows.to_dicts()),
+        columns,
+    )
 
 
 def by_sample(study: Shown) -> Table:
-    own = study.headline_verdicts.filter(~pl.col("sample").is_in(study.periods), metric="auc")
+    own = study.headline_verdicts.filter(
+        ~pl.col("sample").is_in(study.periods), metric=study.metric
+    )
     toughest = [vars(Verdict.toughest(part)) for part in own.partition_by("sample")]
     return Table(
-        "AUC against the strongest rival in each sample",
+        f"Against the strongest rival in each sample, by {METRIC_NAMES[study.metric]}",
         with_intervals(toughest),
         [Column("sample", "Sample"), Column("rival", "Rival"), *_COMPARED],
     )
@@ -157,11 +164,15 @@ def _with_ranges(score: Row, forms: dict[str, str]) -> Row:
 
 
 def race(study: Shown) -> Section:
-    scores = study.table("scores").filter(sample=ALL).sort("auc", descending=True, nulls_last=True)
+    scores = (
+        study.table("scores")
+        .filter(sample=ALL)
+        .sort(study.metric, descending=True, nulls_last=True)
+    )
     forms = {"auc": "score", "average_precision": "score", "brier_skill": "signed"}
     rows = []
     for score in scores.to_dicts():
-        own = study.verdicts.filter(model=score["model"], metric="auc", sample=ALL)
+        own = study.verdicts.filter(model=score["model"], metric=study.metric, sample=ALL)
         verdict = Verdict.toughest(own) if own.height else None
         rows.append(
             _with_ranges(score, forms)
@@ -171,7 +182,7 @@ def race(study: Shown) -> Section:
                 "rival": verdict and verdict.rival,
             }
         )
-    members = study.table("race").filter(sample=ALL, metric="auc").sort(_WORST, "rival")
+    members = study.table("race").filter(sample=ALL, metric=study.metric).sort(_WORST, "rival")
     return Section(
         "The field",
         [
@@ -195,7 +206,7 @@ def race(study: Shown) -> Section:
                 "Only the verdicts compare like with like.",
             ),
             Table(
-                "The headline against each other model, by AUC",
+                f"The headline against each other model, by {METRIC_NAMES[study.metric]}",
                 with_intervals(members.to_dicts()),
                 [Column("rival", "Other model"), *_COMPARED],
             ),

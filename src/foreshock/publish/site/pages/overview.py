@@ -72,6 +72,7 @@ def _page(board: Board, others: list[Board]) -> Page:
         ],
         menu="Overview" if board.main else "Models",
         leads_menu=board.main,
+        simulated=board.simulated,
     )
 
 

@@ -20,6 +20,7 @@ def pages(contents: Contents) -> Iterator[Page]:
                 unit["path"],
                 unit["name"],
                 lead=" · ".join(filter(None, (unit["region"], unit["income"]))),
+                simulated=board.simulated,
                 top=[Custom("unit.html", values)],
                 menu="Overview" if board.main else "Models",
             )

@@ -195,7 +195,9 @@ def _readings(study: Shown) -> pl.DataFrame:
 
 
 def _rivals(study: Shown, readings: pl.DataFrame) -> pl.DataFrame:
-    verdicts = study.headline_verdicts.filter(metric="auc", sample=ALL).select("rival", "verdict")
+    verdicts = study.headline_verdicts.filter(metric=study.metric, sample=ALL).select(
+        "rival", "verdict"
+    )
     chances = study.rival_chances.filter(origin=study.origin).drop("origin")
     return (
         study.now.select("unit")

@@ -21,8 +21,8 @@ AT_EACH_END = 5
 
 
 def pages(contents: Contents) -> Iterator[Page]:
-    board = contents.boards[0]
-    if not board.of_economies:
+    board = next((board for board in contents.boards if board.of_economies), None)
+    if not board:
         return
     yield Page(
         "global.html",
@@ -31,7 +31,7 @@ def pages(contents: Contents) -> Iterator[Page]:
         sections=[
             Section(
                 "Markets",
-                [] if contents.simulated else _markets(contents, board),
+                [] if board.simulated else _markets(contents, board),
                 "Each point is estimated from data published by its date.",
             ),
             Section("Waves", _waves(board)),
@@ -39,6 +39,7 @@ def pages(contents: Contents) -> Iterator[Page]:
         ],
         menu="Global",
         leads_menu=True,
+        simulated=board.simulated,
     )
 
 

@@ -1,0 +1,51 @@
+"""Published results beside Foreshock's own."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from foreshock.publish.site.blocks import Block, Column, Custom, Page, Section, Table
+from foreshock.publish.site.contents import Contents
+from foreshock.publish.verdict import METRIC_NAMES
+
+COLUMNS = (
+    Column("item", "Item"),
+    Column("metric", "Measure"),
+    Column("published", "Published", "figure"),
+    Column("ours", "Ours", "figure"),
+    Column("low", "Interval from", "figure"),
+    Column("high", "Interval to", "figure"),
+    Column("verdict", "Verdict", "verdict"),
+    Column("note", "Note"),
+)
+
+
+def pages(contents: Contents) -> Iterator[Page]:
+    if not contents.workspace.files("replications"):
+        return
+    words = pl.col("metric").replace(METRIC_NAMES).str.replace_all("_", " ")
+    figures = contents.workspace.read("replications").with_columns(
+        metric=words.str.replace_all(r"\bauc\b", "AUC")
+    )
+    yield Page(
+        "replications.html" if contents.studies else "index.html",
+        "Replications",
+        lead="What a paper published, beside what the same design gives here.",
+        sections=[_section(contents, each) for each in figures.partition_by("replication")],
+        menu="Replications",
+        leads_menu=True,
+        simulated=False,
+    )
+
+
+def _section(contents: Contents, figures: pl.DataFrame) -> Section:
+    blocks: list[Block] = [
+        Custom("standing.html", {"standing": study.trust, "study": study})
+        for study in contents.studies
+        if study.name in figures["study"]
+    ]
+    for part in figures.partition_by("section"):
+        title = part["section"][0]
+        filled = [column for column in COLUMNS if part[column.key].count()]
+        blocks.append(Table(title[:1].upper() + title[1:], part.to_dicts(), filled))
+    return Section(figures["replication"][0].capitalize(), blocks)
