@@ -123,7 +123,9 @@ class _Memory:
 
     def _score(self, name: str, fold: Fold, fit: Fit) -> Array:
         if name not in self.study.rivals:
-            return fit.predictions[name]
+            # Refits draw different shares of the calm rows, and a model's odds rise to match.
+            own = fit.predictions[name]
+            return own / (1 + (fold.calm_weight - 1) * (1 - own))
         member = fit.members[name]
         reading = self.panel.readings.values[fold.test, member.columns[0]]
         if self.study.rivals[name].best_column:

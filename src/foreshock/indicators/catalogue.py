@@ -10,7 +10,7 @@ import polars as pl
 
 from foreshock.errors import StudyError
 from foreshock.estate.workspace import Workspace
-from foreshock.indicators.formula import Call, Name, Needs, Node, SeriesId, parse
+from foreshock.indicators.formula import Arithmetic, Call, Name, Needs, Node, SeriesId, parse
 from foreshock.studies.schema import Predictor, Study
 from foreshock.tables import INDICATORS
 
@@ -132,5 +132,8 @@ def _transformed(node: Node | str, described: Mapping[str, Indicator]) -> str | 
         return node.name
     if isinstance(node, Call) and node.function not in ("first", "world", "region", "partners"):
         inputs = [each for _, each in node.arguments if not isinstance(each, float | str)]
+        match inputs:
+            case [Arithmetic(_, float(), shifted)]:
+                inputs = [shifted]
         return _transformed(inputs[0], described) if len(inputs) == 1 else None
     return None
