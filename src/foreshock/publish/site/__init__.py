@@ -1,5 +1,6 @@
 """The static site: it opens from disk and loads nothing from the network."""
 
-from foreshock.publish.site.build import build_site
+import lazy_loader
 
-__all__ = ["build_site"]
+# Lazily, so that the analyst can use `words` without loading the models' libraries.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+"""`foreshock mcp`."""
+
+from foreshock.cli.options import WorkspaceOption
+
+
+def mcp(workspace: WorkspaceOption = None) -> None:
+    """Offer the analyst to an assistant, as read-only MCP tools over stdio."""
+    from foreshock.jobs.mcp import serve_mcp
+
+    serve_mcp(workspace)

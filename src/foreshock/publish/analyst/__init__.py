@@ -1,0 +1,1 @@
+"""Answers to questions, from the result tables and with no language model."""

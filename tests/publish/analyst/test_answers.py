@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+from datetime import date
+
+import polars as pl
+import pytest
+from analyst_support import rewritten
+from typer.testing import CliRunner
+
+from foreshock import Report, ask, explain_forecast, scenario
+from foreshock.cli import app
+from foreshock.errors import MissingDataError
+
+
+@pytest.fixture(scope="module")
+def report(world):
+    return Report(world, "debt")
+
+
+@pytest.fixture(scope="module")
+def riskiest(report):
+    """Its name is one that needs no question back."""
+    return report.ranking().filter(pl.col("unit") != "GIN", status="at risk").row(0, named=True)
+
+
+def test_a_level_has_the_figure_its_range_and_the_standing(world, report, riskiest):
+    text = str(ask(f"How risky is {riskiest['name']}'s debt?", world))
+    figure = "{probability:.1%} (range {low:.1%} to {high:.1%}), {alert} alert".format(**riskiest)
+    assert f"{riskiest['name']}: {figure}, not in crisis" in text
+    assert text.endswith(str(report.standing()))
+
+
+def test_each_of_several_passages_has_its_verdict_and_caveats(world, report):
+    passages = str(ask("Ghana", world)).split("\n\n")
+    assert len(passages) == 4
+    assert all(report.standing().short in each and "Simulated" in each for each in passages)
+
+
+def test_rankings_agree_with_the_report(world, report):
+    figures = report.ranking().drop_nulls("probability")
+    top = ask("top 3 debt risks in sub-Saharan Africa", world).table
+    assert top["unit"].equals(figures.filter(region="Sub-Saharan Africa")["unit"].head(3))
+    safest = ask("4 safest low-income sovereigns", world).table
+    assert safest["probability"].equals(
+        figures.filter(income="Low income")["probability"].sort()[:4]
+    )
+    above = ask("countries with debt risk above 20%", world).table
+    assert above["unit"].equals(figures.filter(pl.col("probability") > 0.2)["unit"])
+
+
+def test_an_earlier_origin_is_the_last_up_to_the_date(world, report):
+    reply = ask("top 5 debt risks as of September 2015", world)
+    then = report.history().filter(origin=date(2015, 6, 30))
+    assert reply.table["probability"].equals(then["probability"].head(5))
+    assert "of 30 June 2015" in str(reply)
+
+
+def test_drivers_and_what_ifs_agree_with_their_commands(world, riskiest):
+    name, options = riskiest["name"], {"study": "debt", "workspace": world}
+    expected = explain_forecast(name, by="predictor", **options)["drivers"]
+    found = ask(f"Why is {name}'s debt risk high?", world).table.drop_nulls("driver")
+    assert found["contribution"][0] == expected["contribution"].max()
+
+    expected = scenario(name, {"debt": "+30"}, **options)["scenario"].filter("shocked")
+    reply = ask(f"What if {name}'s public debt rises 30 points? Default risk", world)
+    assert reply.table["after"].equals(expected["after"])
+    assert reply.table["change"][0] != 0
+    assert "not a causal estimate" in str(reply)
+
+
+def test_a_false_premise_is_corrected(world):
+    fell = ask("Whose debt risk fell most since 2020?", world).table.row(0, named=True)
+    assert fell["change"] < 0
+    reply = ask(f"Why did {fell['unit']} debt risk rise since 2020?", world)
+    assert "did not rise: it fell" in str(reply)
+    green = ask("safest sovereign", world).table["unit"][0]
+    assert "It is not red." in str(ask(f"Why is {green} red on debt?", world))
+
+
+def test_past_crises_and_warnings_agree_with_the_tables(world, report):
+    episode = report.table("episodes").filter("flagged", pl.col("unit") != "AND").row(0, named=True)
+    unit, year = episode["unit"], episode["start_year"]
+    onsets = ask(f"When did {unit} default?", world).table["start_year"]
+    assert onsets.equals(report.table("study_events").filter(unit=unit)["start_year"].sort())
+    assert f"{year}: flagged red" in str(ask(f"Did it predict the {year} {unit} default?", world))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ghana",
+        "Why is Ghana risky?",
+        "Compare Ghana and Kenya",
+        "What changed for Ghana?",
+        "Has Ghana's risk changed since 2020?",
+        "What if Ghana's reserves halve?",
+        "Did the model see Ghana's crises coming?",
+        "top 250",
+        "top 250 movers",
+    ],
+)
+def test_a_withheld_figure_is_never_given(withheld, text):
+    reply = ask(text, withheld)
+    assert reply.passages
+    assert "77.7" not in str(reply)
+    assert "0.777" not in json.dumps(reply.as_dict())
+
+
+@pytest.fixture(scope="module")
+def withheld(world, tmp_path_factory):
+    def change(table, frame):
+        if table not in ("forecasts", "interim_forecasts"):
+            return frame
+        own = pl.when(unit="GHA")
+        return frame.with_columns(
+            withheld=own.then(pl.lit("too little data")).otherwise("withheld"),
+            probability=own.then(0.777).otherwise("probability"),
+        )
+
+    return rewritten(world, tmp_path_factory.mktemp("withheld"), change)
+
+
+def test_the_command_prints_text_json_and_csv(world, report):
+    def printed(*words):
+        return CliRunner().invoke(app, ["ask", *words, "--workspace", str(world.root)]).stdout
+
+    assert printed("Ghanna", "debt").startswith('I took "Ghanna" as Ghana.')
+    (passage,) = json.loads(printed("Ghana debt", "--format", "json"))["passages"]
+    assert passage["standing"] == str(report.standing())
+    table = pl.read_csv(printed("top 3 debt risks", "--format", "csv").encode())
+    assert table["standing"].to_list() == [str(report.standing())] * 3
+
+
+def test_a_ranking_loads_no_model_library(world):
+    code = "import sys, foreshock; foreshock.ask('top 5', sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, world.root], encoding="utf-8")
+    assert {"numba", "scipy", "sklearn", "pandas"}.isdisjoint(loaded.split())
+
+
+def test_an_empty_workspace_says_what_to_run(tmp_path):
+    with pytest.raises(MissingDataError, match="foreshock run"):
+        ask("Ghana", tmp_path)
