@@ -54,11 +54,12 @@ def audit(
 class _Auditor:
     def __init__(self, study: Study, inputs: Inputs, panel: Panel) -> None:
         self.study, self.chronology, self.values = study, inputs.chronology, panel.readings.values
-        # What is computed from the chronology alone is past history by construction.
+        # What is computed from the chronology alone is past history, except in detection.
         self.columns = [
             index
             for index, column in enumerate(panel.columns)
             if Needs(inputs.formulas).add(parse(column.formula)).series
+            or not study.protocol.window_months
         ]
         self.names = [panel.columns[index].indicator for index in self.columns]
         self.units = panel.rows.select(pl.col("unit").unique().sort()).with_row_index()
@@ -84,8 +85,8 @@ class _Auditor:
                 "It numbers the units or the rows.",
             ),
         ):
-            for j in np.flatnonzero(marked):
-                found.setdefault(int(j), (check, reason))
+            for j in np.flatnonzero(marked).tolist():
+                found.setdefault(j, (check, reason))
         for j, match in copied_values(X, targets).items():
             found.setdefault(j, (COPY, f"One cut on it marks {match}."))
         for missing, word in ((True, "missing"), (False, "present")):
@@ -93,9 +94,9 @@ class _Auditor:
                 found.setdefault(j, (GAPS, f"It is {word} in {match}."))
         for j in self._restating(rows[some], fold.post_crisis, calendar):
             found.setdefault(j, ("restates the event", "It says whether a crisis is under way."))
-        for j in np.flatnonzero(is_trend(sample, unit[some])):
+        for j in np.flatnonzero(is_trend(sample, unit[some])).tolist():
             reason = "It nearly always moves one way, so it can act as a clock."
-            found.setdefault(int(j), ("trend", reason))
+            found.setdefault(j, ("trend", reason))
         yield from ((self.columns[j], *found[j]) for j in sorted(found))
 
         if (copies := _shared_rows(X, unit)) >= SHARE_OF_DUPLICATES * len(X):
@@ -105,7 +106,7 @@ class _Auditor:
 
     def _read(self, rows: Array) -> Array:
         """Each column is contiguous, since most checks run down one."""
-        return self.values.T[np.ix_(self.columns, rows)].T
+        return self.values.T[np.ix_(np.array(self.columns, int), rows)].T
 
     def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
         chosen = np.flatnonzero(marked)

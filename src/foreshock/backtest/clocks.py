@@ -38,7 +38,7 @@ def is_identifier(X: Array, unit: Array, names: Sequence[str], units: int) -> Ar
     """Whether each column numbers the units or the rows. `units` counts all, sampled or not."""
     found = np.zeros(X.shape[1], dtype=bool)
     same_unit = unit[1:] == unit[:-1]
-    for j in np.flatnonzero((np.round(X) == X).all(axis=0)):
+    for j in np.flatnonzero((np.round(X) == X).all(axis=0)).tolist():
         values = X[:, j]
         steps, distinct = np.diff(values)[same_unit], len(np.unique(values))
         named = bool(_CODE_NAME.search(names[j]))

@@ -114,7 +114,7 @@ def telling_gaps(X: Array, targets: list[Target], *, missing: bool) -> dict[int,
 
 def _best(found: list[tuple[int, Match]]) -> dict[int, Match]:
     """A predictor that resembles the past at least as much as the future is honest."""
-    best = dict(sorted(found[::-1], key=lambda pair: (pair[1].agreement, pair[1].target.past)))
+    best = dict(sorted(found, key=lambda pair: (pair[1].agreement, pair[1].target.past)))
     return {column: match for column, match in sorted(best.items()) if not match.target.past}
 
 

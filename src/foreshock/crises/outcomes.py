@@ -98,7 +98,7 @@ def month_number(day: str) -> pl.Expr:
 
 
 def _episodes(chronology: Chronology, rules: Events) -> pl.DataFrame:
-    """Listed events and spells of visible distress, with the months in which each may have begun."""
+    """Listed events and spells of visible distress, with the months in which each may begin."""
     start, month = pl.col("start_year") * 12, pl.col("start_month")
     months = rules.crisis_months
     exit_rule = start + (FIRST_MONTH + months - 2 if months else 12 * rules.crisis_years - 1)

@@ -84,8 +84,8 @@ def backtest_panel(
         raise InputError(f"{table.origin} has no numeric column to predict with. {table.listing()}")
 
     tables = panel.tables(lag * panel.months)
-    settings = {"name": name, "title": table.column(event), "caveats": [] if lag else [UNLAGGED]}
-    settings |= infer_study(
+    about = {"name": name, "title": table.column(event), "caveats": [] if lag else [UNLAGGED]}
+    settings = about | infer_study(
         panel, tables, predictors, signs, horizon=horizon, lag=lag, first_origin=first_origin
     )
     settings["audit"] = {"keep": [panel.keys[each] for each in kept], "shuffled_folds": shuffled}
@@ -107,7 +107,7 @@ def source_of(name: str) -> str:
 def run_on_panel(
     workspace: Workspace, tables: Tables, studies: list[Study], jobs: int, progress: Progress
 ) -> Results:
-    """Store a panel and run its studies. If they cannot run, the panel stored before is put back."""
+    """Store a panel and run its studies. If they cannot run, the earlier panel is put back."""
     owner = PANEL_OWNER + studies[0].events.chronology
     before = {t: workspace.scan(t, owner) for t in tables if workspace.files(t, owner)}
     workspace.commit({owner: tables})

@@ -38,18 +38,19 @@ def infer_study(
     """`predictors` and `rivals` are headings. `horizon` and `lag` are in periods."""
     periods = USUAL_HORIZON[panel.frequency] if horizon is None else horizon
     years = panel.rows["period"].dt.year().sort()
+    window = periods * panel.months
+    exit_rule = {"crisis_years": 1} if panel.months == 12 else {"crisis_months": panel.months}
     events = {
         "crisis": CRISIS,
         "chronology": panel.source,
-        "outcome": "onset" if periods else "state",
-        "crisis_months": panel.months,
+        "outcome": "onset" if window else "state",
+        **exit_rule,
         "recovery_months": 0,
     }
-    if panel.frequency == "annual":
-        events = {k: v for k, v in events.items() if k != "crisis_months"} | {"crisis_years": 1}
-    timing = {"origins": panel.frequency, "horizon_months": periods * panel.months}
+    timing = {"origins": panel.frequency, "horizon_months": window}
     known = _training_rows(panel, tables, Events(**events), Protocol(**timing), lag)
-    first = _first_origin(known, first_origin, years[-1], timing["horizon_months"])
+    last_refit = years[-1] - (panel.rows["period"].sort()[-1].month < 12)
+    first = _first_origin(known, first_origin, last_refit, window)
     large = panel.rows.height * len(predictors) > LARGE_PANEL_CELLS
     keys = panel.keys
     return {
@@ -61,7 +62,7 @@ def infer_study(
             "first_origin": first,
             "last_origin": years[-1],
             "warm_up_years": WARM_UP_YEARS,
-            "designed_through": (first + years[-1] - timing["horizon_months"] // 12) // 2,
+            "designed_through": (first + years[-1] - window // 12) // 2,
             "mid_year_months": [],
             "stale_after_months": {panel.frequency: lag * panel.months},
             "drop_without_data": True,
@@ -72,7 +73,7 @@ def infer_study(
         "predictors": {
             keys[name]: {"formula": repr(panel.series(keys[name]))} for name in predictors
         },
-        "rivals": _rivals({keys[name]: sign for name, sign in rivals.items()}),
+        "rivals": _rivals({keys[name]: sign for name, sign in rivals.items()}, window),
         "models": _models(known.height < SMALL_TRAINING_SET, large),
     }
 
@@ -101,9 +102,9 @@ def _first_origin(known: pl.DataFrame, given: int | None, last: int, horizon_mon
     ):
         window = f"an event within {span(horizon_months)}" if horizon_months else "an event"
         raise InputError(
-            f"Too few events to backtest: the panel has {crises.height:,} usable rows with {window} "
-            f"and {calm.height:,} without. A model needs {least} of each, all before the last "
-            "origin. Add units or years, or try another --horizon."
+            f"Too few events or calm periods to backtest: {crises.height:,} usable rows have "
+            f"{window}, and {calm.height:,} have none. A model needs {least} of each, all known "
+            f"by the end of {last}. Add units or years, or try another --horizon."
         )
     if given is not None:
         if not soonest <= given <= last:
@@ -114,11 +115,14 @@ def _first_origin(known: pl.DataFrame, given: int | None, last: int, horizon_mon
     return min(max(soonest, enough, last - MOST_REFITS + 1), last)
 
 
-def _rivals(signs: dict[str, int]) -> dict[str, Any]:
-    history = {"own-history": {"formula": "crisis_frequency()", "name": "Its own past events"}}
-    if not signs:
-        return {"best-column": {"best_column": True, "name": "The best single column"}} | history
-    return {key: {"formula": key, "sign": sign} for key, sign in signs.items()} | history
+def _rivals(signs: dict[str, int], window: int) -> dict[str, Any]:
+    rivals: dict[str, Any] = {key: {"formula": key, "sign": sign} for key, sign in signs.items()}
+    if not rivals:
+        rivals["best-column"] = {"best_column": True, "name": "The best single column"}
+    # In detection, the history known at an origin would hold the very event to be detected.
+    if window:
+        rivals["own-history"] = {"formula": "crisis_frequency()", "name": "Its own past events"}
+    return rivals
 
 
 def _models(small: bool, large: bool) -> dict[str, Any]:

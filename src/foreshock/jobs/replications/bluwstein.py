@@ -59,7 +59,7 @@ TOP_DRIVERS = 4
 
 def replicate(request: Request) -> list[Figure]:
     study = study_file("bluwstein")
-    rows = sample(_download(request) if request.data is None else _read(request.data))
+    rows = sample(_download(request) if request.data is None else read_release(request.data))
     own = read_panel(read_table(rows), source_of("macrohistory"), "iso", "year", "crisis")
     results = run_on_panel(request.workspace, own.tables(), [study], request.jobs, request.progress)
     report = results.reports[study.name]
@@ -78,10 +78,10 @@ def _download(request: Request) -> pl.DataFrame:
         downloader = Downloader(
             folder, offline=request.offline, max_age=timedelta.max, network=network
         )
-        return downloader.get(ADDRESS, read=_read)
+        return downloader.get(ADDRESS, read=read_release)
 
 
-def _read(data: Readable) -> pl.DataFrame:
+def read_release(data: Readable) -> pl.DataFrame:
     table = read_table(data, sheet="Data")
     numbers = {name: table.numbers(name) for name in ("year", *SERIES)}
     return pl.DataFrame({"iso": table.text("iso"), "crisis": table.flags("crisisJST"), **numbers})

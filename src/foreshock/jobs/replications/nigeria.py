@@ -176,7 +176,7 @@ class _Recipe:
         return next(fit_folds(self.study, self.panel, [fold.without(unused)], 1)).predictions
 
     def _scores(self, section: str, fold: Fold, columns: list[str]) -> Iterator[Figure]:
-        """With the paper's bootstrap of single rows, which is too narrow where crises run for years."""
+        """With the paper's bootstrap of single rows, too narrow where crises run for years."""
         protocol, y = self.study.protocol, self.outcome[fold.test]
         rows = schemes(fold.test, fold.test, 1, protocol.draws, protocol.seed)[0]
         predictions = self._predictions(fold, columns)

@@ -61,7 +61,7 @@ def replicate(request: Request) -> list[Figure]:
     now = pl.col("origin") == ORIGIN
     if forecasts.filter(now).is_empty():
         raise MissingDataError("The debt chronology does not reach 2024. Run `foreshock fetch`.")
-    samples = _samples(reports[study.name].table("study_events"), now)
+    samples = samples_of(reports[study.name].table("study_events"), now)
     if ratings is not None:
         rated = forecasts.filter(now, model=DEBT).drop("score").join(ratings, on="unit")
         forecasts = pl.concat([forecasts, rated.with_columns(model=pl.lit(OECD))], how="diagonal")
@@ -79,7 +79,7 @@ def replicate(request: Request) -> list[Figure]:
     return beside_published(study, figures)
 
 
-def _samples(events: pl.DataFrame, now: pl.Expr) -> dict[str, pl.Expr]:
+def samples_of(events: pl.DataFrame, now: pl.Expr) -> dict[str, pl.Expr]:
     start = 12 * pl.col("start_year") + pl.col("start_month").fill_null(1)
     months = 12 * pl.col("end_year") + pl.col("end_month").fill_null(12) - start + 1
     lasting = (months >= STRICT_MONTHS).fill_null(True) & ~pl.col("borderline")

@@ -116,7 +116,7 @@ class OwnPanel:
         # A unit whose record ends in an event has failed. The windows that hold it are still known.
         failed = known.unique("unit", keep="last").filter("event")
         after = failed.select(
-            "unit", step=pl.int_ranges(pl.col("step") + 1, known["step"].max() + 1)
+            "unit", step=pl.int_ranges(pl.col("step") + 1, known["step"].sort()[-1] + 1)
         )
         steps = pl.concat([known.select("unit", "step"), after.explode("step").drop_nulls()])
         first = pl.col("step") * self.months
