@@ -26,12 +26,13 @@ SCORES = pl.Schema(
 def scores(forecasts: pl.DataFrame, protocol: Protocol) -> pl.DataFrame:
     """Skill is measured against `base_rate`, the share of crises in each refit's training set."""
     found = []
-    for name, condition in samples_of(forecasts, protocol).items():
-        rows = forecasts.filter(condition).drop_nulls("score")
-        for (model,), own in rows.partition_by("model", as_dict=True).items():
-            sample = Sample(own, protocol)
-            row = {"model": model, "sample": name, "rows": own.height, "episodes": sample.episodes}
-            found.append(row | _measures(sample))
+    for model in forecasts["model"].unique(maintain_order=True):
+        made = forecasts.filter(model=model)
+        for name, condition in samples_of(made, protocol).items():
+            if (own := made.filter(condition, pl.col("score").is_not_null())).height:
+                sample = Sample(own, protocol)
+                counts = {"rows": own.height, "episodes": sample.episodes}
+                found.append({"model": model, "sample": name} | counts | _measures(sample))
     return pl.DataFrame(found, schema=SCORES).fill_nan(None)
 
 
@@ -65,11 +66,12 @@ def _draws(sample: Sample, scheme: Scheme) -> dict[str, Array]:
     }
 
 
-def reliability(scored: pl.DataFrame) -> pl.DataFrame:
+def reliability(scored: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     """The realised rate in bands of probability that double in width, since crises are rare."""
     band = pl.sum_horizontal(pl.col("probability") >= edge for edge in RELIABILITY_EDGES)
     return (
-        scored.drop_nulls("score")
+        scored.lazy()
+        .drop_nulls("score")
         .group_by("model", band.alias("band"))
         # Sorted, so that the sum's rounding does not depend on how rows fall to threads.
         .agg(
@@ -78,4 +80,5 @@ def reliability(scored: pl.DataFrame) -> pl.DataFrame:
             realised_rate=pl.mean("outcome"),
         )
         .sort("model", "band")
+        .collect()
     )

@@ -16,6 +16,7 @@ from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS, RECOVERING
 FEWEST_OF_A_CLASS = 5
 MONTH = pl.col("origin").dt.month()
 LATEST = pl.col("origin") == pl.col("origin").max()
+LATEST_TWO = pl.col("origin") >= pl.col("origin").unique().top_k(2).min()
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def scored_origin(protocol: Protocol) -> pl.Expr:
 def explained_origin(protocol: Protocol) -> pl.Expr:
     if protocol.explained == "last":
         forecast = pl.when(pl.col("status") != IN_CRISIS).then("origin")
-        return (forecast == forecast.max().over("unit")).fill_null(False) | LATEST
+        return (forecast == forecast.max().over("unit")).fill_null(False) | LATEST_TWO
     months = {"all": protocol.scored_months, "yearly": [protocol.refit_month], "latest": []}
     return MONTH.is_in(months[protocol.explained]) | LATEST
 

@@ -65,16 +65,16 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
     """`made` is the forecasts of all refits."""
     share = (100 * pl.col("data_share")).floor().cast(pl.Int32)
     withheld = pl.format("only {}% of its predictors have recent data", share)
-    forecasts = (
-        made.hstack(panel.rows[made["row"]])
-        .with_columns(withheld=pl.when(~pl.col("enough_data")).then(withheld))
-        .select(FORECASTS)
-        .sort("model", "origin", "unit")
-    )
+    about = panel.rows.with_columns(withheld=pl.when(~pl.col("enough_data")).then(withheld))
+    about = about.select(name for name in FORECASTS if name in about.columns)
+    # Every model forecasts the same rows, in order of origin and unit, so they share one copy.
+    seen = made["row"].unique().sort()
+    shared, models = about[seen], made["model"].unique().sort()
+    parts = (made.filter(model=model).hstack(shared).select(FORECASTS) for model in models)
+    forecasts = pl.concat(parts, rechunk=False)
     protocol, periods = study.protocol, periods_of(study.protocol)
     headline = forecasts.filter(pl.col("model") == HEADLINE)
     main = scored_origin(protocol) | LATEST
-    seen = made["row"].unique().sort()
     if protocol.explained != "all":
         seen = seen.filter(panel.rows.select(explained_origin(protocol)).to_series()[seen])
     alerts = (
@@ -87,7 +87,7 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
         "verdicts": verdicts(forecasts, [HEADLINE, *study.models], list(study.rivals), protocol),
         "race": verdicts(forecasts, [HEADLINE], list(study.models), protocol, periods),
         "scores": scores(forecasts, protocol),
-        "reliability": reliability(forecasts.filter(periods[ALL])),
+        "reliability": reliability(forecasts.lazy().filter(periods[ALL])),
         "alert_scores": pl.concat(alerts),
         "episodes": episode_record(headline.filter(periods[ALL])),
         "predictors": pl.DataFrame([asdict(column) for column in panel.columns]),

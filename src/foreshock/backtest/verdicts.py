@@ -7,6 +7,7 @@ import polars as pl
 
 from foreshock.backtest.resampling import RANKING_METRICS, interval
 from foreshock.backtest.samples import Sample, samples_of
+from foreshock.crises.outcomes import KEY
 from foreshock.studies.schema import Protocol
 from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW, top_metric
 
@@ -35,10 +36,12 @@ def verdicts(
     samples: Mapping[str, pl.Expr] | None = None,
 ) -> pl.DataFrame:
     """From the long table of forecasts. Models score every row; a rival only where it has data."""
-    keys = ["unit", "origin", "status", "outcome", "episode", "region", "income"]
-    wide = forecasts.with_columns(model="score of " + pl.col("model")).pivot(
-        "model", index=keys, values="score"
-    )
+    keys = [*KEY, "status", "outcome", "episode", "region", "income"]
+    wide = forecasts.select(keys).filter(forecasts["model"] == models[0])
+    for name in dict.fromkeys([*models, *rivals]):
+        own = forecasts.select(*KEY, pl.col("score").alias(f"score of {name}"))
+        own = own.filter(forecasts["model"] == name)
+        wide = wide.join(own, on=KEY, how="left", maintain_order="left")
     found = []
     for name, condition in (samples or samples_of(wide, protocol)).items():
         for rival in rivals:

@@ -17,7 +17,7 @@ from foreshock.estate.workspace import Workspace
 from foreshock.explain.contributions import contributions
 from foreshock.explain.records import records
 from foreshock.indicators.inputs import Inputs, gather
-from foreshock.indicators.panel import Panel, build_panel
+from foreshock.indicators.panel import Panel, build_panel, origins_of
 from foreshock.models.storage import to_table
 from foreshock.progress import Progress, silent
 from foreshock.studies.schema import Study
@@ -67,6 +67,8 @@ def run_study(
             study, panel, folds[-1], tables["forecasts"], jobs
         )
     tables |= records(workspace, study.name, inputs, panel, refit.fold.train, tables)
+    if (newest := tables["forecasts"]["origin"].max()) != origins_of(study, live)[-1].item():
+        notes = [*notes, f"No data is recent enough for a forecast after {newest!s}."]
     tables["studies"] = _description(study, inputs, panel, tables["forecasts"], notes)
     progress(study.title, 1, 1)
     name = pl.lit(study.name).alias("study")

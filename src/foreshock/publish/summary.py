@@ -2,13 +2,15 @@
 
 import polars as pl
 
-from foreshock.publish.findings import print_findings
 from foreshock.explain.overlays import overlaid
 from foreshock.publish.explanation import Explanation
 from foreshock.publish.explanation_text import print_overlays
+from foreshock.publish.findings import print_findings
 from foreshock.publish.report import Report
 from foreshock.publish.terminal import console, frame_table, printable
-from foreshock.studies.vocabulary import ALL, BASE, HEADLINE, IN_CRISIS
+from foreshock.publish.verdict import METRIC_NAMES
+from foreshock.publish.years import by_year, years_won
+from foreshock.studies.vocabulary import ALL, BASE, HEADLINE, IN_CRISIS, top_metric
 
 RISKIEST = 10
 DRIVERS = 2
@@ -25,6 +27,10 @@ def print_summary(report: Report) -> None:
     if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():
         out.print(printable(f"In crisis now: {', '.join(in_crisis)}.\n"))
     out.print(frame_table(scoreboard(report), "Scoreboard: model / rival, on the rows both cover"))
+    if "year" in report.study.protocol.groups:
+        years = by_year(report).with_columns(pl.selectors.float().round(2))
+        out.print(frame_table(years, f"By year: {METRIC_NAMES[report.study.protocol.metric]}"))
+        out.print(printable(years_won(report)))
     print_findings(report)
 
 
@@ -67,7 +73,8 @@ def _riskiest(report: Report, ranking: pl.DataFrame) -> pl.DataFrame:
 
 def scoreboard(report: Report) -> pl.DataFrame:
     """The headline against every rival: pooled, and on the later origins."""
-    later = report.study.protocol.later_sample
+    protocol = report.study.protocol
+    later = protocol.later_sample
     cells = report.verdicts.filter(model=HEADLINE).with_columns(
         cell=pl.concat_str(
             "verdict",
@@ -77,10 +84,14 @@ def scoreboard(report: Report) -> pl.DataFrame:
             ignore_nulls=True,
         )
     )
-    board = cells.filter(sample=ALL, metric="auc").select("rival", Episodes="episodes", AUC="cell")
+    lead, tops = protocol.metric, protocol.top_per_cent
+    titles = {metric: name[0].upper() + name[1:] for metric, name in METRIC_NAMES.items()}
+    board = cells.filter(sample=ALL, metric=lead).select("rival", Episodes="episodes")
     for title, sample, metric in (
-        ("Average precision", ALL, "average_precision"),
-        (f"AUC {later}", later, "auc"),
+        (titles[lead], ALL, lead),
+        *((f"Caught in top {top}%", ALL, top_metric(top)) for top in tops),
+        *((title, ALL, metric) for metric, title in titles.items() if metric != lead),
+        (f"{titles[lead]} {later}", later, lead),
     ):
         column = cells.filter(sample=sample, metric=metric).select(
             "rival", pl.col("cell").alias(title)

@@ -64,7 +64,7 @@ class Protocol(Section):
     explained: Literal["all", "yearly", "latest", "last"] = "all"
     """The origins whose inputs and contributions are stored; the latest always is.
 
-    `last` adds, for each unit that has gone, its last forecast.
+    `last` is the latest two, and the last forecast of each unit that has gone.
     """
     metric: Literal["auc", "average_precision"] = "auc"
     """The one that the model's standing is judged by."""

@@ -19,6 +19,7 @@ LAG_MONTHS = 2
 AMENDED_FOR = timedelta(days=180)
 """A quarter that was downloaded this long after its end is not asked for again."""
 LEAST_SHARE_OF_FILERS = 0.9
+YEARS_AFTER_FILING = 7
 NOT_BANKS = ("NC", "OI")
 """Charter classes of uninsured trust companies, and of foreign banks' branches."""
 
@@ -124,7 +125,7 @@ def to_coverage(reports: pl.DataFrame, listed_to: date) -> pl.DataFrame:
         reports.group_by("unit")
         .agg(first=year.min(), last=year.max())
         .sort("unit")
-        .select("unit", year=pl.int_ranges("first", pl.col("last") + 7))
+        .select("unit", year=pl.int_ranges("first", pl.col("last") + YEARS_AFTER_FILING))
         .explode("year")
         .join(spans, how="cross", maintain_order="left_right")
         .with_columns(available=pl.date("year", "end_month", 1).dt.month_end(), provisional=False)
@@ -140,8 +141,8 @@ def _labelled(rows: pl.DataFrame) -> pl.DataFrame:
 def _quarters(downloader: Downloader) -> list[date]:
     def end(order: str) -> date:
         query = {"filters": f"REPDTE:[{FIRST_DAY:%Y%m%d} TO *]", "sort_by": "REPDTE"}
-        asked = {**query, "sort_order": order, "limit": "1"}
-        reply = page(downloader, "financials", {"REPDTE": pl.String}, {**asked})
+        first = {"sort_order": order, "limit": 1}
+        reply = page(downloader, "financials", {"REPDTE": pl.String}, {**query, **first})
         return date.fromisoformat(reply.rows.item(0, 0))
 
     starts = pl.date_range(end("ASC").replace(day=1), end("DESC"), "3mo", eager=True)

@@ -43,7 +43,7 @@ def page(
     downloader: Downloader,
     endpoint: str,
     fields: Fields,
-    query: dict[str, str | int],
+    query: dict[str, object],
     final_from: date | None = None,
 ) -> Reply:
     def read(file: Path) -> Reply:

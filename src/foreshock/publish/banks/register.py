@@ -1,0 +1,118 @@
+"""Every bank that a study has scored: where it stands now, and where it stood before it failed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from foreshock.errors import InputError
+from foreshock.publish.banks.runs import filed
+from foreshock.publish.report import Report
+from foreshock.sources.publishers import fdic
+from foreshock.studies.schema import Study
+from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS
+
+EARLIER = ("one_report_before", "two_before", "three_before")
+
+
+def is_of_banks(study: Study) -> bool:
+    return study.events.chronology == fdic.NAME
+
+
+class Register:
+    def __init__(self, report: Report) -> None:
+        if not is_of_banks(report.study):
+            raise InputError(f"{report.name} is not a study of US banks.")
+        self.report = report
+
+    @cached_property
+    def history(self) -> pl.DataFrame:
+        """Each forecast for an open bank, with its percentile and each rival's. 100 is riskiest."""
+        forecasts = self.report.scan("forecasts").filter(pl.col("status") != IN_CRISIS)
+        score = pl.col("score")
+        place = (100 * (score.rank() - 0.5) / score.count()).over("origin")
+        shown = ("unit", "origin", "probability", "low", "high", "alert")
+        rank = score.rank("min", descending=True).over("origin")
+        rows = forecasts.filter(pl.col("withheld").is_null(), model=HEADLINE)
+        rows = rows.select(*shown, rank=rank, percentile=place)
+        for rival in self.report.study.rivals:
+            own = forecasts.filter(model=rival).select("unit", "origin", place.alias(rival))
+            rows = rows.join(own, on=["unit", "origin"], how="left", maintain_order="left")
+        return rows.collect()
+
+    @cached_property
+    def last_reports(self) -> pl.DataFrame:
+        """For each bank, the report behind its last forecast."""
+        last = self.history.unique("unit", keep="last").select("unit", "origin")
+        return (
+            filed(self.report.workspace)
+            .with_row_index("row")
+            .select("row", "unit", "available")
+            .join(last.lazy(), on="unit")
+            .filter(pl.col("available") <= pl.col("origin"))
+            .group_by("unit")
+            .agg(pl.max("row"))
+            .select("row")
+            .join(filed(self.report.workspace).with_row_index("row"), on="row")
+            .collect(engine="streaming")
+        )
+
+    @cached_property
+    def banks(self) -> pl.DataFrame:
+        """Each bank's last forecast: open banks by rank, then those that have gone."""
+        failures = self.report.table("study_events").select("unit", failed="available")
+        about = self.last_reports.select(
+            "unit", "name", state="region", report="period", assets_million=pl.col("ASSET") / 1000
+        )
+        gone = pl.col("origin") < self.report.origin
+        return (
+            about.join(self.history.unique("unit", keep="last"), on="unit")
+            .join(failures, on="unit", how="left")
+            .with_columns(
+                remark=pl.when(pl.col("failed").is_not_null())
+                .then(pl.format("failed on {}", "failed"))
+                .when(gone)
+                .then(pl.format("no longer files: last forecast on {}", "origin"))
+            )
+            .sort("origin", "rank", "unit", descending=[True, False, False])
+        )
+
+    def track_record(self) -> pl.DataFrame:
+        """Every failure since the first forecast, lowest percentile first.
+
+        A bank that failed before any of its reports was public comes first, with none.
+        """
+        first = self.history["origin"].min()
+        failures = self.report.table("study_events").filter(pl.col("available") > first)
+        named = self.report.table("study_units").select("unit", known_as="name")
+        earlier = (
+            self.history.join(failures, on="unit", how="semi", maintain_order="left")
+            .group_by("unit")
+            .agg(
+                pl.col("percentile").shift(back).last().alias(column)
+                for back, column in enumerate(EARLIER, 1)
+            )
+        )
+        return (
+            failures.select("unit", failed="available")
+            .join(named, on="unit")
+            .join(self.banks.drop("failed"), on="unit", how="left")
+            .join(earlier, on="unit", how="left")
+            .sort("percentile", "unit")
+            .select(
+                "unit",
+                pl.coalesce("name", "known_as"),
+                *("state", "failed", "assets_million", "report", "probability", "percentile"),
+                *EARLIER,
+                *self.report.study.rivals,
+            )
+        )
+
+
+def matching(banks: pl.DataFrame, words: Sequence[str], state: str | None) -> pl.DataFrame:
+    """Those whose certificate is among the words, or whose name holds them all."""
+    if state is not None:
+        banks = banks.filter(state=state.strip().upper())
+    name = pl.col("name").str.to_lowercase()
+    named = pl.all_horizontal(True, *(name.str.contains(w.lower(), literal=True) for w in words))
+    return banks.filter(named | pl.col("unit").is_in(pl.Series(words, dtype=pl.String).implode()))

@@ -1,0 +1,73 @@
+"""The scripts that carry banks' figures to the search page, and to the one page for any bank.
+
+They are scripts and not JSON because a page opened from disk may load nothing else.
+"""
+
+import polars as pl
+
+from foreshock.explain.drivers import shown_contributions
+from foreshock.explain.stored import Stored
+from foreshock.publish.banks.register import Register
+from foreshock.publish.banks.runs import vulnerability
+
+SHARDS = 50
+DRIVERS = 8
+WITHDRAWALS = (25, 50, 100)
+LISTED = ("unit", "name", "state", "assets_million", "probability", "alert", "rank", "remark")
+
+
+def index_script(register: Register) -> str:
+    return f"listBanks({_rounded(register.banks.select(LISTED)).write_json()});\n"
+
+
+def shard_scripts(register: Register) -> dict[int, str]:
+    """A bank is in the shard of its certificate's remainder."""
+    lines = ["percentile", *register.report.study.rivals]
+    history = _rounded(register.history.select("unit", "origin", *lines), 3)
+    banks = _rounded(register.banks.drop(lines[1:]))
+    for name, rows in (
+        ("history", history),
+        ("drivers", _rounded(_drivers(register), 4)),
+        ("runs", _rounded(_runs(register), 5)),
+    ):
+        nested = rows.group_by("unit").agg(pl.all())
+        nested = nested.select("unit", pl.struct(pl.exclude("unit")).alias(name))
+        banks = banks.join(nested, on="unit", how="left")
+    shards = banks.with_columns(shard=pl.col("unit").cast(pl.Int64) % SHARDS).sort("unit")
+    return {
+        int(part["shard"][0]): f"showBank({part.drop('shard').write_json()});\n"
+        for part in shards.partition_by("shard")
+    }
+
+
+def _drivers(register: Register) -> pl.DataFrame:
+    """Of each bank's last forecast, where the study explains it."""
+    stored = Stored(register.report.workspace, register.report.name)
+    last = register.banks.lazy().select("unit", "origin")
+    values = stored.scan("inputs").select("unit", "origin", "indicator", "value")
+    units = stored.predictors.lazy().select("indicator", "unit_of_measure")
+    return (
+        shown_contributions(stored, "indicator")
+        .join(last, on=["unit", "origin"], how="semi")
+        .group_by("unit", "origin", "indicator", "name")
+        .agg(pl.sum("contribution"))
+        .sort(pl.col("contribution").abs(), "indicator", descending=[True, False])
+        .group_by("unit")
+        .head(DRIVERS)
+        .join(values, on=["unit", "origin", "indicator"], how="left", maintain_order="left")
+        .join(units, on="indicator", how="left", maintain_order="left")
+        .drop("origin", "indicator")
+        .collect()
+    )
+
+
+def _runs(register: Register) -> pl.DataFrame:
+    each = (
+        vulnerability(register.last_reports, share).with_columns(withdrawn=share)
+        for share in WITHDRAWALS
+    )
+    return pl.concat(each).drop("name", "state", "report", "assets_million")
+
+
+def _rounded(rows: pl.DataFrame, digits: int = 7) -> pl.DataFrame:
+    return rows.with_columns(pl.selectors.float().fill_nan(None).round_sig_figs(digits))

@@ -1,0 +1,80 @@
+import csv
+import io
+import shutil
+
+import polars as pl
+import pytest
+from bank_support import AWKWARD
+from playwright.sync_api import expect, sync_playwright
+from typer.testing import CliRunner
+
+from foreshock.cli import app
+from foreshock.jobs.banks import bank_track_record, find_banks
+from foreshock.publish.site import build_site
+from foreshock.publish.site.words import per_cent
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def test_search_by_name_state_and_certificate(report):
+    def found(words=(), **more):
+        return set(find_banks(words, workspace=report.workspace, **more)["unit"])
+
+    everyone = found()
+    assert everyone == set(report.history().drop_nulls("probability")["unit"])
+    assert found("bANK 17") == {unit for unit in everyone if "17" in unit}
+    assert found(state="tx") == {unit for unit in everyone if int(unit) % 2 == 0}
+    assert found([1, 200]) == {"1", "200"} & everyone
+    assert found(".*") == set()
+
+
+def test_the_track_record_has_every_failure_worst_first(report):
+    record = bank_track_record(workspace=report.workspace)
+    made = report.table("forecasts").filter(model="headline", status="at risk")
+    failures = report.table("study_events").filter(pl.col("available") > made["origin"].min())
+    assert sorted(record["unit"]) == sorted(failures["unit"])
+    assert record["percentile"].is_sorted()
+    bank = record.drop_nulls("one_report_before").row(0, named=True)
+    own = made.filter(pl.col("origin") < bank["failed"], unit=bank["unit"]).sort("origin").tail(2)
+    for row, column in zip(own.to_dicts(), ("one_report_before", "percentile"), strict=True):
+        peers = made.filter(origin=row["origin"])["score"]
+        below = (peers < row["score"]).sum() + (peers == row["score"]).sum() / 2
+        assert bank[column] == pytest.approx(100 * below / len(peers))
+
+
+@pytest.mark.parametrize("view", ["ranking", "record", "runs"])
+def test_the_command_says_how_far_to_trust_it(report, view):
+    command = ["banks", "--show", view, "--workspace", str(report.workspace.root)]
+    printed = CliRunner().invoke(app, command, catch_exceptions=False).output
+    assert ("hindsight" if view == "runs" else "Against its strongest rival") in printed
+    rows = list(
+        csv.DictReader(io.StringIO(CliRunner().invoke(app, [*command, "--format=csv"]).output))
+    )
+    assert rows and all(row["remark" if view == "runs" else "standing"] for row in rows)
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
+def test_search_watch_and_open_a_bank_in_a_browser(report):
+    first, faults = build_site(report.workspace).as_uri(), []
+    bank = find_banks("1", workspace=report.workspace).filter(unit="1").row(0, named=True)
+    with sync_playwright() as driver:
+        quiet = ["--disable-background-networking"]
+        page = driver.chromium.launch(executable_path=CHROMIUM, args=quiet).new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
+        page.goto(first)
+        rows = page.locator("#banks tbody tr")
+        page.get_by_label("Name or certificate").fill("SCRIPT")
+        expect(rows).to_have_count(1)
+        rows.get_by_role("link").click()
+        expect(page.locator("h1")).to_have_text(AWKWARD)
+        expect(page.locator("#chance")).to_have_text(per_cent(bank["probability"]))
+        expect(page.locator(".standing")).to_have_text(bank["standing"])
+        expect(page.locator("#drivers tbody tr")).to_have_count(8)
+        page.get_by_role("button", name="On my watchlist").click()
+        page.goto(page.url.replace("cert=1", "cert=99999"))
+        expect(page.locator("#unknown")).to_be_visible()
+        page.goto(first)
+        page.get_by_label("Watchlist only").check()
+        expect(rows.get_by_role("link")).to_have_text([AWKWARD])
+    assert not faults
