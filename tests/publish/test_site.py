@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -13,11 +14,14 @@ from hypothesis import strategies as st
 
 from foreshock.errors import MissingDataError, WorkspaceError
 from foreshock.estate.workspace import Workspace
+from foreshock.explain.overlays import OVERLAYS, overlaid
+from foreshock.jobs.replications.figures import REPLICATIONS
 from foreshock.publish.report import SIMULATED, Report
 from foreshock.publish.site import build_site, contents
 from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.contents import file_name
 from foreshock.publish.site.swap import replacing
+from foreshock.tables import conform
 
 
 def copy_of(workspace, folder):
@@ -108,6 +112,38 @@ def test_only_the_riskiest_of_many_units_get_pages(small_world, tmp_path, monkey
         f"economies/{unit}.html" for unit in ranking["unit"][:3]
     }
     assert all(f'data-unit="{unit}"' in pages["index.html"] for unit in ranking["unit"])
+
+
+def test_a_desks_overlay_stands_beside_the_public_figure(small_world, tmp_path):
+    workspace = copy_of(small_world, tmp_path)
+    forecast = next(iter(Report(workspace, "debt").forecasts().values()))
+    day = forecast.origin
+    row = {"unit": forecast.unit, "indicator": "simulated.debt", "value": 1.0, "overlay": "Mine"}
+    dates = {"period": day, "available": day, "vintage": str(day), "frequency": "annual"}
+    workspace.commit({"overlay/mine": {"overlays": conform(pl.DataFrame([row | dates]), OVERLAYS)}})
+    desk = overlaid(workspace, "debt").forecasts["after"].item()
+    html = pages_of(workspace)[f"economies/{forecast.unit}.html"]
+    assert desk < forecast.probability
+    assert f"<b>{forecast.probability:.1%}</b>" in html
+    assert re.search(rf"Mine.*?>{desk:.1%}", html, re.S)
+
+
+def test_a_replication_alone_makes_a_site(tmp_path):
+    figure = {"replication": "paper", "section": "folds", "item": "logit", "metric": "auc"}
+    table = conform(pl.DataFrame([figure | {"published": 0.816, "ours": 0.811}]), REPLICATIONS)
+    workspace = Workspace(tmp_path)
+    workspace.commit({"replication/paper": {"replications": table}})
+    html = pages_of(workspace)["index.html"]
+    assert ">0.816" in html and ">0.811" in html and SIMULATED not in html
+
+
+def test_every_date_in_crisis_is_shaded(built):
+    workspace, pages = built
+    in_crisis = Report(workspace, "debt").history().filter(status="in crisis")
+    assert in_crisis.height
+    for unit, origin in in_crisis.select("unit", "origin").iter_rows():
+        spans = json.loads(re.search(r'"spans":(.*?)}', pages[f"economies/{unit}.html"])[1])
+        assert any(start <= origin.year + origin.month / 12 <= end for start, end in spans)
 
 
 def test_no_results_is_an_error(tmp_path):

@@ -14,15 +14,16 @@ from werkzeug.security import safe_join
 
 from foreshock.errors import ForeshockError, MissingDataError
 from foreshock.estate.workspace import Workspace
-from foreshock.publish.site import scenario
+from foreshock.publish.site import ask, scenario
 from foreshock.publish.site.blocks import Block
 from foreshock.publish.site.render import draw
 from foreshock.publish.site.swap import MARK
 
 ANSWERS: dict[str, Callable[[Workspace, MultiDict[str, str]], Sequence[Block]]] = {
     "scenario": scenario.answer,
+    "ask": ask.answer,
 }
-"""By the `data-live` name of the form that each answers. A form with no entry stays hidden."""
+"""By the `data-live` name of the form that each answers."""
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "

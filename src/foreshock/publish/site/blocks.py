@@ -41,6 +41,11 @@ class Table:
     folded: bool = False
     half: bool = False
 
+    @property
+    def filled(self) -> list[Column]:
+        """The columns that have a value in some row."""
+        return [c for c in self.columns if any(row[c.key] is not None for row in self.rows)]
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -108,8 +113,8 @@ class Page:
     path: str
     title: str
     lead: str = ""
-    simulated: bool = field(kw_only=True)
-    """Whether anything on the page comes from the simulated world."""
+    real: bool = field(default=False, kw_only=True)
+    """In a workspace with simulated results, every page says so unless it is known to be real."""
     top: Sequence[Block] = ()
     sections: Sequence[Section] = ()
     """Those with no blocks are left out."""
@@ -119,6 +124,8 @@ class Page:
     """Whether that entry opens this page."""
     standing: Standing | None = None
     """Goes into every download from the page, so that no figure travels without it."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """What the page links to, by path from the site's root."""
 
     @property
     def root(self) -> str:

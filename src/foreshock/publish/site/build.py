@@ -10,14 +10,25 @@ from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.publish.site.blocks import Page
 from foreshock.publish.site.contents import Contents
-from foreshock.publish.site.pages import data, model, overview, replications, unit, world
+from foreshock.publish.site.pages import (
+    banks,
+    briefs,
+    data,
+    model,
+    overview,
+    replications,
+    unit,
+    world,
+)
 from foreshock.publish.site.render import HERE, render
 from foreshock.publish.site.swap import replacing
 
 PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
     overview.pages,
     unit.pages,
+    banks.pages,
     model.pages,
+    briefs.pages,
     world.pages,
     replications.pages,
     data.pages,
@@ -38,10 +49,11 @@ def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
             pages += make(contents)
         menu = {page.menu: page.path for page in pages if page.menu and page.leads_menu}
         for page in pages:
-            file = folder / page.path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            html = render("page.html", page=page, root=page.root, menu=menu)
-            file.write_text(html, encoding="utf-8")
+            simulated = contents.simulated and not page.real
+            html = render("page.html", page=page, root=page.root, menu=menu, simulated=simulated)
+            for path, content in {page.path: html.encode(), **page.files}.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(content)
         # Contents alone are copied: an installed package may be read-only.
         (folder / "static").mkdir()
         for source in (*(HERE / "static").iterdir(), *(HERE / "vendor" / n for n in VENDORED)):

@@ -13,9 +13,10 @@ import polars as pl
 from foreshock.backtest.samples import periods_of
 from foreshock.errors import ForeshockError, MissingDataError
 from foreshock.estate.workspace import Workspace
+from foreshock.publish.banks.register import is_of_banks
 from foreshock.publish.report import Report, study_names
 from foreshock.publish.verdict import Standing
-from foreshock.studies.load import DEFAULT_STUDIES
+from foreshock.studies.load import DEFAULT_STUDIES, built_in_names
 from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS
 
 Found = TypeVar("Found")
@@ -53,11 +54,15 @@ class Shown(Report):
     def model_path(self) -> str:
         return f"models/{self.slug}.html"
 
-    @property
+    @cached_property
     def label(self) -> str:
-        """Variants share their study's title, so they go by their names as well."""
-        derived = self.study.variant_of not in (None, self.name)
-        return f"{self.study.title} ({self.name})" if derived else self.study.title
+        """Variants and users' own studies may share a title, so they go by their names as well."""
+        title = self.study.title
+        return (
+            title
+            if self.name in built_in_names() or title == self.name
+            else f"{title} ({self.name})"
+        )
 
     @property
     def family(self) -> str:
@@ -172,12 +177,26 @@ class Board:
         return self.simulated or self.studies[0].study.units == "economies"
 
     @property
+    def of_banks(self) -> bool:
+        """Thousands of them, so they have pages of another kind."""
+        return is_of_banks(self.studies[0].study)
+
+    @property
+    def folder(self) -> str:
+        shared = self.main and self.of_economies
+        return "economies" if shared else f"studies/{self.studies[0].slug}"
+
+    @property
+    def bank_path(self) -> pl.Expr:
+        return pl.lit(f"{self.folder}/bank.html?cert=") + pl.col("unit")
+
+    @property
     def simulated(self) -> bool:
         return any(study.about["simulated"] for study in self.studies)
 
     @property
     def noun(self) -> str:
-        return "Economy" if self.of_economies else "Unit"
+        return "Economy" if self.of_economies else "Bank" if self.of_banks else "Unit"
 
     @property
     def path(self) -> str:
@@ -193,9 +212,10 @@ class Board:
             .sort("probability", "unit", descending=[True, False], nulls_last=True)
             .unique("unit", keep="first", maintain_order=True)
         )
-        folder = "economies" if self.main else f"studies/{self.studies[0].slug}"
+        if self.of_banks:
+            return units.drop("probability").with_columns(path=self.bank_path)
         paged = units["unit"].head(most)
-        paths = {u: f"{folder}/{file_name(u, r'[A-Z0-9]{1,20}')}.html" for u in paged}
+        paths = {u: f"{self.folder}/{file_name(u, r'[A-Z0-9]{1,20}')}.html" for u in paged}
         return units.drop("probability").with_columns(
             path=pl.col("unit").replace_strict(paths, default=None, return_dtype=pl.String)
         )

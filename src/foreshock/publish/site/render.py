@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)
 
 
 def draw(block: Block, root: str) -> Markup:
@@ -25,8 +25,8 @@ def draw(block: Block, root: str) -> Markup:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=FileSystemLoader(HERE / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -34,7 +34,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= FORMS
-    environment.globals |= {"draw": draw, "forms": FORMS, "SIMULATED": SIMULATED}
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment
+    made.filters |= FORMS
+    made.globals |= {"draw": draw, "forms": FORMS, "SIMULATED": SIMULATED}
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return made

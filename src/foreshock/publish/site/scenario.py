@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import get_args, get_type_hints
+from typing import Any, cast, get_args, get_type_hints
 
 import polars as pl
 from werkzeug.datastructures import MultiDict
@@ -57,6 +57,7 @@ def answer(workspace: Workspace, form: MultiDict[str, str]) -> list[Block]:
     moved = response.forecasts.drop("name", strict=False).join(names, on="unit")
     moved = moved.sort(pl.col("unit") != unit, -pl.col("change").abs(), "unit")
     own = pl.col("unit") == unit
+    named = {key: each.name for key, each in catalogue().items()} | levers(study)
     tables = [
         Table(
             "Before and after"
@@ -67,7 +68,7 @@ def answer(workspace: Workspace, form: MultiDict[str, str]) -> list[Block]:
         Table(
             "What was shocked",
             response.shocks.filter(own)
-            .with_columns(name=pl.col("indicator").replace(levers(study)))
+            .with_columns(name=pl.col("indicator").replace(named))
             .to_dicts(),
             [Column("name", "Indicator", under="rule"), *MOVES[1:3]],
             half=True,
@@ -93,7 +94,7 @@ def _shocks(form: MultiDict[str, str]) -> dict[str, str]:
         if not lever or kind not in KINDS:
             raise InputError(f"Each shock needs an indicator, and one of: {', '.join(KINDS)}.")
         try:
-            shocks[lever] = str(Shock(kind, float(size)))
+            shocks[lever] = str(Shock(cast(Any, kind), float(size)))
         except ValueError:
             raise InputError(f"The size of a shock must be a number, not `{size}`.") from None
     if not shocks:

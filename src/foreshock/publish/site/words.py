@@ -19,7 +19,10 @@ def points(value: float) -> str:
 
 def number(value: float) -> str:
     size = abs(value)
-    if size >= 1e9 or 0 < size < 0.005:
+    for scale, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if scale <= size < 1e15:
+            return f"{number(value / scale)} {word}"
+    if size >= 1e15 or 0 < size < 0.005:
         return f"{value:.2g}".replace("-", MINUS)
     return f"{value:,.{0 if size >= 1000 else 1 if size >= 10 else 2}f}".replace("-", MINUS)
 

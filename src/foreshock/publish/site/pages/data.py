@@ -24,15 +24,14 @@ def pages(contents: Contents) -> Iterator[Page]:
         ],
         menu="Data",
         leads_menu=True,
-        simulated=contents.simulated,
     )
 
 
 def _sources(contents: Contents) -> list[Block]:
     """A user's own files and the simulated world have series, but no row among the sources."""
     workspace = contents.workspace
-    series = workspace.read("indicators", empty=INDICATORS).group_by("source")
-    series = series.agg(series=pl.len(), terms=pl.col("licence").unique().sort().str.join("; "))
+    grouped = workspace.read("indicators", empty=INDICATORS).group_by("source")
+    series = grouped.agg(series=pl.len(), terms=pl.col("licence").unique().sort().str.join("; "))
     sources = (
         workspace.read("sources", empty=SOURCES)
         .join(series, on="source", how="full", coalesce=True)

@@ -23,7 +23,6 @@ def pages(contents: Contents) -> Iterator[Page]:
         ],
         menu="Models",
         leads_menu=True,
-        simulated=contents.simulated,
     )
     for study in contents.studies:
         yield _page(contents, study)
@@ -49,7 +48,7 @@ def _page(contents: Contents, study: Shown) -> Page:
         ],
         menu="Models",
         standing=study.trust,
-        simulated=study.about["simulated"],
+        real=not study.about["simulated"],
     )
 
 

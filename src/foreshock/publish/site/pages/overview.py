@@ -25,13 +25,25 @@ from foreshock.studies.vocabulary import IN_CRISIS
 
 MOVERS = 6
 MOST_ROWS = 6000
-DOWNLOADED = ("study", "unit", "name", "origin", "window_end", "status", "probability")
-DOWNLOADED += ("low", "high", "alert", "remark")
+DOWNLOADED = (
+    "study",
+    "unit",
+    "name",
+    "origin",
+    "window_end",
+    "status",
+    "probability",
+    "low",
+    "high",
+    "alert",
+    "remark",
+)
 
 
 def pages(contents: Contents) -> Iterator[Page]:
     for board in contents.boards:
-        yield _page(board, contents.boards[1:] if board.main else [])
+        if not board.of_banks:
+            yield _page(board, contents.boards[1:] if board.main else [])
 
 
 def _page(board: Board, others: list[Board]) -> Page:
@@ -72,7 +84,7 @@ def _page(board: Board, others: list[Board]) -> Page:
         ],
         menu="Overview" if board.main else "Models",
         leads_menu=board.main,
-        simulated=board.simulated,
+        real=not board.simulated,
     )
 
 

@@ -34,7 +34,7 @@ def pages(contents: Contents) -> Iterator[Page]:
         sections=[_section(contents, each) for each in figures.partition_by("replication")],
         menu="Replications",
         leads_menu=True,
-        simulated=False,
+        real=True,
     )
 
 
@@ -46,6 +46,5 @@ def _section(contents: Contents, figures: pl.DataFrame) -> Section:
     ]
     for part in figures.partition_by("section"):
         title = part["section"][0]
-        filled = [column for column in COLUMNS if part[column.key].count()]
-        blocks.append(Table(title[:1].upper() + title[1:], part.to_dicts(), filled))
+        blocks.append(Table(title[:1].upper() + title[1:], part.to_dicts(), COLUMNS))
     return Section(figures["replication"][0].capitalize(), blocks)

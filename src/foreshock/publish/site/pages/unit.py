@@ -9,6 +9,8 @@ from foreshock.publish.site.pages.unit_panels import Panels
 
 def pages(contents: Contents) -> Iterator[Page]:
     for board in contents.boards:
+        if board.of_banks:
+            continue
         units = board.units.drop_nulls("path")
         studies = [Panels(study, units["unit"]) for study in board.studies]
         for unit in units.iter_rows(named=True):
@@ -20,7 +22,7 @@ def pages(contents: Contents) -> Iterator[Page]:
                 unit["path"],
                 unit["name"],
                 lead=" · ".join(filter(None, (unit["region"], unit["income"]))),
-                simulated=board.simulated,
+                real=not board.simulated,
                 top=[Custom("unit.html", values)],
                 menu="Overview" if board.main else "Models",
             )

@@ -1,10 +1,13 @@
 """A unit's past in one study: its forecasts and its crises."""
 
+from datetime import date
+
 import polars as pl
 
 from foreshock.publish.site.blocks import Chart, Column, Row, Table, columns_of, rows_by
 from foreshock.publish.site.contents import Shown
 from foreshock.publish.site.words import FORMS, count, per_cent
+from foreshock.studies.vocabulary import IN_CRISIS
 
 
 class Histories:
@@ -31,15 +34,20 @@ class Histories:
         }
         parts = past.select("unit", *labels).rename(labels).partition_by("unit", as_dict=True)
         self._past = {unit: part.drop("unit") for (unit,), part in parts.items()}
+        # A crisis can outlast the exit rule, as a default does until it is settled.
+        when = pl.col("origin").dt.year() + pl.col("origin").dt.month() / 12
+        spells = study.past.filter(paged, status=IN_CRISIS).group_by("unit", "crisis_since")
+        self._spells = rows_by(spells.agg(start=when.min(), end=when.max()))
         self._events = rows_by(study.events.filter(paged).sort("start_year", descending=True))
 
     def chart(self, unit: str) -> Chart | None:
         past = self._past[unit]
-        figures = [(chance, date) for date, chance, *_ in past.iter_rows() if chance is not None]
+        figures = [(chance, when) for when, chance, *_ in past.iter_rows() if chance is not None]
         if not figures:
             return None
         peak, when = max(figures)
         spans = [self._span(event) for event in self._events.get(unit, ())]
+        spans += [(spell["start"], spell["end"]) for spell in self._spells.get(unit, ())]
         return Chart(
             "The chance over time",
             f"{count(len(figures), 'forecast')} since {figures[0][1].year}, each from data "
@@ -48,16 +56,19 @@ class Histories:
             "forecast",
             columns_of(past),
             per_cent="y",
-            extras={"spans": spans},
+            extras={"spans": _merged(spans)},
         )
 
     def crises(self, unit: str) -> Table:
         return Table(
             "Past crises",
-            self._events.get(unit, ()),
             [
-                Column("start_year", "Began"),
-                Column("end_year", "Ended"),
+                event | {end: _dated(event, end) for end in ("start", "end")}
+                for event in self._events.get(unit, ())
+            ],
+            [
+                Column("start", "Began"),
+                Column("end", "Ended"),
                 Column("source", "Source", under="trigger"),
                 Column("basis", "Basis"),
             ],
@@ -73,3 +84,18 @@ class Histories:
         if rule.crisis_months:
             return start, start + rule.crisis_months / 12
         return start, event["start_year"] + rule.crisis_years
+
+
+def _dated(event: Row, end: str) -> str | None:
+    year, month = event[f"{end}_year"], event[f"{end}_month"]
+    return year and (FORMS["month"](date(year, month, 1)) if month else str(year))
+
+
+def _merged(spans: list[tuple[float, float]]) -> list[list[float]]:
+    merged: list[list[float]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    return merged

@@ -10,7 +10,7 @@ from foreshock.explain.drivers import drivers
 from foreshock.explain.overlays import overlaid
 from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.blocks import Block, Column, Custom, Row, Table, rows_by
-from foreshock.publish.site.contents import LEVEL, Shown
+from foreshock.publish.site.contents import LEVEL, MOST_PAGES_MAIN, Shown
 from foreshock.publish.site.pages.unit_history import Histories
 from foreshock.publish.site.scenario import BEFORE_AND_AFTER, MOVES, levers
 from foreshock.publish.site.words import FORMS, day
@@ -33,7 +33,8 @@ class Panels:
         self._histories = Histories(study, self._paged)
         self._drivers = self._explained(drivers)
         self._changes = self._explained(what_changed)
-        self._analogues = self._explained(analogues)
+        # Each unit is compared with every past case, which thousands of units make too slow.
+        self._analogues = self._explained(analogues) if now.height <= MOST_PAGES_MAIN else {}
         self._form = {"study": study, "levers": levers(study)}
         desk = study.explained(overlaid)
         self._overlays = rows_by(desk.forecasts) if desk else {}

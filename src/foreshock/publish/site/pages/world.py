@@ -39,7 +39,7 @@ def pages(contents: Contents) -> Iterator[Page]:
         ],
         menu="Global",
         leads_menu=True,
-        simulated=board.simulated,
+        real=not board.simulated,
     )
 
 

@@ -62,7 +62,7 @@ function forecastSeries(spec, rows, x) {
   return [
     line(chance, { ...stroke(0), pointRadius: 1.8 }),
     line(low, { unlisted: true }),
-    line(high, { fill: "-1", backgroundColor: "#1d3f5e26", listedAs: "Range" }),
+    line(high, { fill: "-1", backgroundColor: "#3f83bd38", listedAs: "Range" }),
     line(rival, { ...stroke(1), borderColor: "#56626e", backgroundColor: "transparent" }),
     cut(yellow, "#d9ab3f", "+1", "#e9b9492b"),
     cut(red, "#cf8d87", "end", "#a8322a0f"),

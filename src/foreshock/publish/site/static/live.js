@@ -18,10 +18,7 @@ async function send(form, submitter, address) {
 
 for (const form of document.querySelectorAll("form[data-live]")) {
   const address = served[form.dataset.live];
-  if (!address) {
-    if (Object.keys(served).length) form.closest("section").hidden = true;
-    continue;
-  }
+  if (!address) continue;
   form.querySelector("fieldset").disabled = false;
   form.querySelector(".from-disk").hidden = true;
   form.querySelector("[data-repeat]")?.addEventListener("click", () => {
