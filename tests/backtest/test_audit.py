@@ -19,10 +19,11 @@ from foreshock.studies.load import study_from
 CRISIS = pl.col("crisis")
 
 
-def findings(folder, frame, horizon=None):
+def findings(folder, frame, horizon=None, **protocol):
     own = read_panel(read_table(frame), "panel-x", "firm", "when", "crisis")
     tables, columns = own.tables(), [name for name in own.values if name != "when"]
     settings = infer_study(own, tables, columns, {}, horizon=horizon, lag=0, first_origin=None)
+    settings["protocol"] |= protocol
     study, workspace = study_from({"name": "x", "title": "x"} | settings), Workspace(folder)
     workspace.commit({"panel/panel-x": tables})
     inputs = gather(workspace, study)
@@ -120,4 +121,6 @@ def test_a_banks_capital_is_no_leak_however_well_it_ranks(tmp_path):
         .collect()
     )
     assert frame["crisis"].sum() > 400
-    assert findings(tmp_path, frame, horizon=1).filter(action="removed").is_empty()
+    for drawn in (None, 1000):
+        found = findings(tmp_path, frame, horizon=1, most_calm_rows=drawn)
+        assert found.filter(action="removed").is_empty()

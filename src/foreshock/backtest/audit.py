@@ -23,7 +23,8 @@ AUDIT = pl.Schema(
 COPY, GAPS, TIME, IDENTIFIER = "copies the outcome", "telling gaps", "time", "identifier"
 LEAKS = (COPY, GAPS, TIME, IDENTIFIER)
 PERIODS_BEYOND_WINDOW = 4
-SAMPLED_UNITS = 250
+SAMPLED_CELLS, FEWEST_SAMPLED_UNITS = 500_000, 20
+"""Clocks and identifiers show in some of the units as well as in all."""
 FEWEST_SHARED_VALUES = 3
 SHARE_OF_DUPLICATES = 0.01
 
@@ -53,7 +54,7 @@ def audit(
 
 class _Auditor:
     def __init__(self, study: Study, inputs: Inputs, panel: Panel) -> None:
-        self.study, self.chronology, self.values = study, inputs.chronology, panel.readings.values
+        self.study, self.chronology = study, inputs.chronology
         # What is computed from the chronology alone is past history, except in detection.
         self.columns = [
             index
@@ -61,6 +62,8 @@ class _Auditor:
             if Needs(inputs.formulas).add(parse(column.formula)).series
             or not study.protocol.window_months
         ]
+        # Each column is contiguous, since most checks run down one.
+        self.by_column = np.ascontiguousarray(panel.readings.values.T[self.columns])
         self.names = [panel.columns[index].indicator for index in self.columns]
         self.units = panel.rows.select(pl.col("unit").unique().sort()).with_row_index()
         self.unit = panel.rows["unit"].rank("dense").to_numpy().astype(np.int64) - 1
@@ -68,31 +71,32 @@ class _Auditor:
 
     def findings(self, fold: Fold) -> Iterator[Finding]:
         rows = fold.train[np.argsort(self.unit[fold.train], kind="stable")]
-        X, unit, month = self._read(rows), self.unit[rows], self.month[rows]
+        X, unit, month = self.by_column.take(rows, axis=1).T, self.unit[rows], self.month[rows]
         outcome = self._target("whose outcome is a crisis", rows, fold.labels[rows] == 1)
         calendar = _Calendar(self, fold)
         targets = [outcome, *self._shifted(rows, calendar)]
         found: dict[int, tuple[str, str]] = {}
 
         distinct = np.unique(unit)
-        some = np.isin(unit, distinct[:: 1 + len(distinct) // SAMPLED_UNITS])
+        every = 1 + min(X.size // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
+        some = np.isin(unit, distinct[::every])
         sample = X[some]
         for marked, check, reason in (
             (is_time(sample, month[some]), TIME, "It is the date, in another form."),
             (
-                is_identifier(sample, unit[some], self.names, self.units.height),
+                is_identifier(sample, unit[some], month[some], self.names, self.units.height),
                 IDENTIFIER,
                 "It numbers the units or the rows.",
             ),
         ):
             for j in np.flatnonzero(marked).tolist():
                 found.setdefault(j, (check, reason))
-        for j, match in copied_values(X, targets).items():
+        for j, match in copied_values(X, targets, fold.calm_weight).items():
             found.setdefault(j, (COPY, f"One cut on it marks {match}."))
         for missing, word in ((True, "missing"), (False, "present")):
-            for j, match in telling_gaps(X, targets, missing=missing).items():
+            for j, match in telling_gaps(X, targets, fold.calm_weight, missing=missing).items():
                 found.setdefault(j, (GAPS, f"It is {word} in {match}."))
-        for j in self._restating(rows[some], fold.post_crisis, calendar):
+        for j in self._restating(rows[some], fold, calendar):
             found.setdefault(j, ("restates the event", "It says whether a crisis is under way."))
         for j in np.flatnonzero(is_trend(sample, unit[some])).tolist():
             reason = "It nearly always moves one way, so it can act as a clock."
@@ -103,10 +107,6 @@ class _Auditor:
             yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."
         if (episodes := outcome.starts.sum()) < FEWEST_EPISODES:
             yield None, "few episodes", f"Episodes to learn from: {episodes}."
-
-    def _read(self, rows: Array) -> Array:
-        """Each column is contiguous, since most checks run down one."""
-        return self.values.T[np.ix_(np.array(self.columns, int), rows)].T
 
     def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
         chosen = np.flatnonzero(marked)
@@ -123,12 +123,15 @@ class _Auditor:
             for what, marks in (("in", calendar.running), ("entering", calendar.starting)):
                 yield self._target(f"{what} a crisis {when}", rows, marks[cells + ahead], past)
 
-    def _restating(self, calm: Array, troubled: Array, calendar: "_Calendar") -> list[int]:
+    def _restating(self, calm: Array, fold: Fold, calendar: "_Calendar") -> list[int]:
         """Training rows are not in crisis, so a copy of the present flag is idle, not a leak."""
+        troubled = fold.post_crisis
         rows = np.union1d(calm, troubled[np.isin(self.unit[troubled], self.unit[calm])])
         rows = rows[np.argsort(self.unit[rows], kind="stable")]
         now = self._target("in a crisis", rows, calendar.running[calendar.cells(rows)])
-        return list(copied_values(self._read(rows), [now])) if len(rows) > len(calm) else []
+        values = self.by_column.take(rows, axis=1)
+        whole = np.flatnonzero(~(np.abs(values - np.round(values)) > 0).any(axis=1))
+        return whole[list(copied_values(values[whole].T, [now], fold.calm_weight))].tolist()
 
 
 class _Calendar:
@@ -159,6 +162,9 @@ def _shared_rows(X: Array, unit: Array) -> int:
     informative = ((np.round(X) != X) & ~np.isnan(X)).sum(axis=1) >= FEWEST_SHARED_VALUES
     if not informative.any():
         return 0
-    rows = pl.DataFrame({"values": pl.DataFrame(X, orient="row").hash_rows(), "unit": unit})
+    # The values' bits, weighted by column and wrapping round, serve as a hash.
+    weights = np.random.default_rng(0).integers(2**62, size=X.shape[1]) * 2 + 1
+    hashes = np.einsum("ij,j->i", X.view(np.int64), weights)
+    rows = pl.DataFrame({"values": hashes, "unit": unit})
     units = pl.col("unit")
     return rows.filter(informative).filter((units.min() < units.max()).over("values")).height

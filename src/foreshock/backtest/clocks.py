@@ -34,13 +34,14 @@ def is_time(X: Array, month: Array) -> Array:
     return found
 
 
-def is_identifier(X: Array, unit: Array, names: Sequence[str], units: int) -> Array:
+def is_identifier(X: Array, unit: Array, month: Array, names: Sequence[str], units: int) -> Array:
     """Whether each column numbers the units or the rows. `units` counts all, sampled or not."""
     found = np.zeros(X.shape[1], dtype=bool)
     same_unit = unit[1:] == unit[:-1]
     for j in np.flatnonzero((np.round(X) == X).all(axis=0)).tolist():
         values = X[:, j]
-        steps, distinct = np.diff(values)[same_unit], len(np.unique(values))
+        steps = np.diff(values)[same_unit] / np.diff(month)[same_unit]
+        distinct = len(np.unique(values))
         named = bool(_CODE_NAME.search(names[j]))
         if not steps.any():
             dense = distinct >= FEWEST_UNITS and np.ptp(values) <= SPARSEST_CODES * units

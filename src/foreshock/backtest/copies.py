@@ -61,8 +61,11 @@ class Match:
         )
 
 
-def copied_values(X: Array, targets: list[Target]) -> dict[int, Match]:
-    """By column, the target that one end of its values marks out."""
+def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[int, Match]:
+    """By column, the target that one end of its values marks out.
+
+    Where calm rows were sampled, each false alarm stands for `calm_weight` of them.
+    """
     ordered = np.sort(X.T, axis=1)
     known = len(X) - np.isnan(ordered).sum(axis=1)
     flag = _is_flag(ordered, known)
@@ -82,7 +85,8 @@ def copied_values(X: Array, targets: list[Target]) -> dict[int, Match]:
             # The cut that marks just enough of the target's rows.
             cut = -_nth(np.sort(-sign * values, axis=1), needed - 1)
             hits = (sign * values >= cut[:, None]).sum(axis=1)
-            allowed = np.minimum(hits / precision - hits, MOST_FALSE_ALARMS * (known - positives))
+            allowed = (hits / precision - hits) / calm_weight
+            allowed = np.minimum(allowed, MOST_FALSE_ALARMS * (known - positives))
             beyond = hits + allowed.astype(int)
             first_unmarked = _nth(ordered, known - 1 - beyond if sign > 0 else beyond)
             clear = enough & (hits >= needed) & (sign * first_unmarked < cut)
@@ -92,7 +96,9 @@ def copied_values(X: Array, targets: list[Target]) -> dict[int, Match]:
     return _best(found)
 
 
-def telling_gaps(X: Array, targets: list[Target], *, missing: bool) -> dict[int, Match]:
+def telling_gaps(
+    X: Array, targets: list[Target], calm_weight: float, *, missing: bool
+) -> dict[int, Match]:
     """By column, the target that is marked out by its being missing, or by its being present."""
     marked = np.isnan(X) == missing
     total = marked.sum(axis=0)
@@ -103,7 +109,8 @@ def telling_gaps(X: Array, targets: list[Target], *, missing: bool) -> dict[int,
             continue
         hits = marked[target.rows].sum(axis=0)
         recall, false_rate = hits / positives, (total - hits) / (len(X) - positives)
-        precise = (recall >= GAPS.recall) & (hits >= GAPS.precision * total)
+        alarms = hits + calm_weight * (total - hits)
+        precise = (recall >= GAPS.recall) & (hits >= GAPS.precision * alarms)
         precise &= false_rate <= MOST_FALSE_ALARMS
         precise &= marked[target.rows[target.starts]].sum(axis=0) >= GAPS.episodes
         separating = (recall - false_rate >= GAPS_SEPARATION) & (episodes >= GAPS_EPISODES)

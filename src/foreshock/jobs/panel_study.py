@@ -20,6 +20,7 @@ USUAL_HORIZON = {"annual": 2, "quarterly": 4, "monthly": 12}
 MOST_REFITS = 40
 WARM_UP_YEARS = 3
 LARGE_PANEL_CELLS = 1_000_000
+LARGE_PANEL = {"most_calm_rows": 30_000, "explained": "last", "draws": 200}
 SMALL_TRAINING_SET = 500
 ANY_DATA = 0.0001
 """Less than one column's share of the widest table."""
@@ -67,14 +68,13 @@ def infer_study(
             "stale_after_months": {panel.frequency: lag * panel.months},
             "drop_without_data": True,
             "least_data_share": ANY_DATA,
-            "explained": "latest" if large else "all",
-            "draws": 200 if large else 1000,
-        },
+        }
+        | (LARGE_PANEL if large else {}),
         "predictors": {
             keys[name]: {"formula": repr(panel.series(keys[name]))} for name in predictors
         },
         "rivals": _rivals({keys[name]: sign for name, sign in rivals.items()}, window),
-        "models": _models(known.height < SMALL_TRAINING_SET, large),
+        "models": _models(small=known.height < SMALL_TRAINING_SET),
     }
 
 
@@ -125,16 +125,11 @@ def _rivals(signs: dict[str, int], window: int) -> dict[str, Any]:
     return rivals
 
 
-def _models(small: bool, large: bool) -> dict[str, Any]:
+def _models(*, small: bool) -> dict[str, Any]:
     """The defaults suit thousands of rows; on a few dozen they could not make one split."""
-    trees: dict[str, Any] = {"n_estimators": 100}
-    if large:
-        trees = {"n_estimators": 50, "bootstrap": True, "max_samples": 0.2, "max_depth": 12}
+    trees = {"n_estimators": 100, "min_samples_leaf": 3 if small else 10}
     models = {
         "logit": {"kind": "logit", "params": {"C": 0.2 if small else 0.02}},
-        "extra-trees": {
-            "kind": "extra-trees",
-            "params": trees | {"min_samples_leaf": 3 if small else 10},
-        },
+        "extra-trees": {"kind": "extra-trees", "params": trees},
     }
     return models if small else models | {"boosted-trees": {"kind": "lightgbm"}}
