@@ -16,6 +16,10 @@ class StudyError(InputError):
     """A study file, or a formula in it, is wrong."""
 
 
+class ClaimError(InputError):
+    """A brief asks for a figure that is missing, or says what the tables do not support."""
+
+
 class SourceError(ForeshockError):
     """A publisher's data could not be downloaded or is not what was asked for."""
 

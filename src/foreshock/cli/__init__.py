@@ -1,17 +1,24 @@
 """Thin commands over the Python API. Each imports its job when called, so that --help is quick."""
 
+import io
+import os
 import sys
 
 import typer
 
 from foreshock.cli import (
     add,
+    ask,
     backtest,
+    banks,
+    briefs,
     crises,
     explain,
     fetch,
     indicators,
+    mcp,
     replicate,
+    rounds,
     run,
     scenario,
     serve,
@@ -32,7 +39,15 @@ app.command()(backtest.backtest)
 app.command()(replicate.replicate)
 app.command()(explain.explain)
 app.command()(scenario.scenario)
+app.command()(ask.ask)
+app.command()(mcp.mcp)
 app.command()(serve.serve)
+app.command()(briefs.brief)
+app.command()(briefs.export)
+app.command("round")(rounds.issue)
+app.command()(rounds.rounds)
+app.command()(rounds.reproduce)
+app.command()(banks.banks)
 app.command()(crises.crises)
 app.command()(fetch.fetch)
 app.command()(indicators.indicators)
@@ -42,8 +57,18 @@ app.command()(add.remove)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has every letter
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()  # here, where a failure can still be reported
     except ForeshockError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: Out of memory. Try --jobs 1, or fewer rows or predictors.")
+    except OSError as error:
+        # Python flushes again as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1 if isinstance(error, BrokenPipeError) else f"Error: {error}")

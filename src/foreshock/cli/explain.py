@@ -32,7 +32,7 @@ def explain(
         str, typer.Option(metavar="LEVEL", help="predictor, indicator or family.")
     ] = "indicator",
     since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="What changed since a date, or `last`.")
+        str | None, typer.Option(metavar="WHEN", help="Changes since a round, a date or `last`.")
     ] = None,
     regression: Annotated[
         bool, typer.Option("--regression", help="Test the drivers on held-out rows.")

@@ -23,6 +23,9 @@ WorkspaceOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+StudiesOption = Annotated[
+    list[str] | None, typer.Option("--study", metavar="NAME", help="Only this study; repeatable.")
+]
 OfflineOption = Annotated[
     bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
 ]

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from foreshock.cli.options import Format
 from foreshock.progress import Progress
+from foreshock.publish.spreadsheet import csv_text
 from foreshock.publish.terminal import console, frame_table
 
 TABLE_ROWS = 500
@@ -17,23 +18,13 @@ TABLE_ROWS = 500
 
 def print_frame(frame: pl.DataFrame, form: Format = Format.table, title: str = "") -> None:
     if form is Format.csv:
-        sys.stdout.write(_inert(frame).write_csv())
+        sys.stdout.write(csv_text(frame))
     elif form is Format.json:
         print(frame.write_json())
     else:
         console().print(frame_table(frame.head(TABLE_ROWS), title))
         if frame.height > TABLE_ROWS:
             print(f"First {TABLE_ROWS} of {frame.height:,} rows; --format csv prints them all.")
-
-
-def _inert(frame: pl.DataFrame) -> pl.DataFrame:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    nested = [name for name, kind in frame.schema.items() if kind.is_nested()]
-    flat = frame.with_columns(
-        pl.Series(name, [None if cell is None else str(cell) for cell in frame[name].to_list()])
-        for name in nested
-    )
-    return flat.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
 
 
 @contextmanager

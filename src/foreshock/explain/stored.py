@@ -1,13 +1,15 @@
 """One study's stored results, in the shapes that explanations need."""
 
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from foreshock import countries
-from foreshock.errors import InputError, did_you_mean
+from foreshock.backtest.splits import LATEST_TWO
+from foreshock.errors import InputError
 from foreshock.estate.workspace import Workspace
+from foreshock.explain.units import Units
 from foreshock.indicators.catalogue import catalogue
 from foreshock.models.arrays import Array
 from foreshock.models.headline import Forecaster
@@ -41,8 +43,21 @@ class Stored:
 
     def explained(self, table: str = "inputs") -> pl.LazyFrame:
         """The forecasts of the origins that have rows in `inputs` or in `contributions`."""
-        origins = self.scan(table).select(pl.col("origin").unique())
+        origins = self.scan(table).filter(self.whole).select(pl.col("origin").unique())
         return self.forecasts().join(origins, on="origin", how="semi")
+
+    @cached_property
+    def whole(self) -> pl.Expr:
+        """The origins that, if explained, are so for every unit and not just for those leaving."""
+        if self.study.protocol.explained != "last":
+            return pl.lit(True)
+        recent = self.forecasts().select("origin").filter(LATEST_TWO).min().collect()
+        return pl.col("origin") >= recent.item()
+
+    def last_origin(self, unit: str) -> date:
+        """That of the unit's last explained forecast, if it has no current one."""
+        own = self.scan("contributions").filter(unit=unit).select(pl.max("origin"))
+        return self.origin if unit in self.live["unit"] else own.collect().item() or self.origin
 
     @cached_property
     def live(self) -> pl.DataFrame:
@@ -99,16 +114,8 @@ class Stored:
 
     def find(self, text: str) -> str:
         """The unit that a code or a name stands for."""
-        units = self.scan("study_units").select("unit", "name").collect()
-        codes = set(units["unit"])
-        named = units.filter(pl.col("name").str.to_lowercase() == text.strip().lower())["unit"]
-        if text not in codes and len(named) > 1:
-            raise InputError(f"Several units are called `{text}`. Give one of: {', '.join(named)}.")
-        for unit in (text, *named, text.upper(), countries.resolve(text)):
-            if unit in codes:
-                return str(unit)
-        hint = did_you_mean(text, [*units["name"], *self.live["region"].drop_nulls().unique()])
-        raise InputError(f"The study {self.study.name} has no unit `{text}`.{hint}")
+        units = Units(self.scan("study_units").collect(), f"The study {self.study.name}")
+        return units.find(text, self.live["region"].drop_nulls().unique())
 
 
 def spread(

@@ -7,16 +7,15 @@ import polars as pl
 from foreshock.errors import InputError, MissingDataError
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.explain.analogues import analogues
-from foreshock.explain.changes import what_changed
+from foreshock.explain.changes import Earlier, what_changed
 from foreshock.explain.drivers import checked_origin, drivers, importance, top_interactions
 from foreshock.explain.overlays import overlaid
 from foreshock.explain.signals import signal_tables
 from foreshock.explain.stored import Stored
 from foreshock.publish.explanation import Explanation
 from foreshock.publish.report import Report, study_names
+from foreshock.publish.rounds.store import LAST, Round, round_names
 from foreshock.studies.vocabulary import HEADLINE
-
-LAST = "last"
 
 
 def explain_forecast(
@@ -32,11 +31,13 @@ def explain_forecast(
     signals: bool = False,
     workspace: Place = None,
 ) -> Explanation:
-    """One unit's forecast, or with no unit the model as a whole. `since` may be "last"."""
+    """One unit's forecast, or with no unit the model as a whole. `since` may name a round."""
     report = report_of(workspace, study)
     place, study = report.workspace, report.name
     stored = Stored(place, study, model)
     code, day = unit and stored.find(unit), checked_origin(stored, _day(origin))
+    if code and origin is None:
+        day = stored.last_origin(code)
     current = day == stored.origin
     if not current and (since or interactions or signals):
         raise InputError(
@@ -52,13 +53,17 @@ def explain_forecast(
         raise MissingDataError(f"{study} has no forecast for {unit} at {day}.")
     if code:
         tables["drivers"] = drivers(place, study, unit=code, origin=day, model=model, by=by)
+        if tables["drivers"].is_empty() and tables["forecasts"]["probability"][0] is not None:
+            raise MissingDataError(
+                f"{study} explains only the last forecasts of {unit}, not {day}."
+            )
         tables["analogues"] = analogues(place, study, unit=code, origin=day, model=model)
     else:
         tables["importance"] = importance(place, study, model=model, by=by)
     if current and (desk := overlaid(place, study, model=model)):
         tables |= {name: own(table) for name, table in desk.tables().items()}
     if since:
-        earlier = None if since == LAST else _day(since)
+        earlier = _earlier(report, model, since)
         tables["changes"] = what_changed(place, study, earlier, unit=code, model=model)
     if interactions:
         tables["interactions"] = top_interactions(place, study, unit=code, model=model)
@@ -88,6 +93,16 @@ def report_of(workspace: Place, study: str | None) -> Report:
     if not names:
         raise MissingDataError(f"{place.root} has no results. `foreshock run` makes them.")
     return Report(place, study or names[0])
+
+
+def _earlier(report: Report, model: str, since: date | str) -> Earlier | date | None:
+    names = round_names(report.workspace)
+    if since in names:
+        return Round(report.workspace, str(since)).earlier(report, model)
+    try:
+        return None if since == LAST else _day(since)
+    except InputError as error:
+        raise InputError(f"{error} The rounds are: {', '.join(names) or 'none'}.") from None
 
 
 def _day(given: date | str | None) -> date | None:

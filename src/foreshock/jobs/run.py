@@ -17,6 +17,8 @@ from foreshock.indicators.panel import month_end_before
 from foreshock.jobs.study import run_study
 from foreshock.progress import Progress, silent
 from foreshock.publish.report import OWNER, Report, study_names
+from foreshock.publish.rounds.record import score_rounds
+from foreshock.publish.rounds.store import simulated_owners
 from foreshock.publish.site import build_site
 from foreshock.sources import simulated
 from foreshock.studies.load import BUILT_IN, DEFAULT_STUDIES, StudyLike, load_study
@@ -95,6 +97,7 @@ def _publish(
     progress: Progress,
 ) -> Results:
     workspace.commit(changes)
+    score_rounds(workspace)
     site = build_site(workspace, progress)
     return Results({each.name: Report(workspace, each.name) for each in studies}, site, sources)
 
@@ -142,7 +145,7 @@ def _drop_simulated_world(workspace: Workspace) -> None:
     """Fictional economies must never stand beside real ones."""
     if SIMULATED_OWNER not in workspace.owners():
         return
-    gone = [SIMULATED_OWNER]
+    gone = [SIMULATED_OWNER, *simulated_owners(workspace)]
     for name in study_names(workspace):
         if Report(workspace, name).about["simulated"]:
             gone += [OWNER + name, *workspace.owners(f"variant/{name}/")]

@@ -1,0 +1,1 @@
+"""Briefs: sandboxed templates, filled from the result tables, as HTML and as PDF."""

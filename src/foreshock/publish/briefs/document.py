@@ -1,0 +1,129 @@
+"""From a template to a finished brief, in a frame that the template cannot reach."""
+
+import re
+import traceback
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from foreshock.errors import ClaimError, InputError, did_you_mean
+from foreshock.publish.briefs.lookups import lookups
+from foreshock.publish.briefs.markup import check_markup
+from foreshock.publish.briefs.parts import HERE, draw, parts
+from foreshock.publish.briefs.pdf import to_pdf
+from foreshock.publish.briefs.subject import Subject
+from foreshock.publish.site import render as site
+from foreshock.publish.site.contents import file_name
+
+BUILT_IN = {file.stem: file for file in sorted((HERE / "templates").glob("*.html"))}
+LARGEST_TEMPLATE = 2_000_000
+LONGEST_BRIEF = 10_000_000
+SIMULATED_MARK = '@page { @top-right { content: "Simulated data"; font-size: 7pt; } }'
+
+
+@dataclass(frozen=True)
+class Brief:
+    title: str
+    stem: str
+    body: Markup
+    subject: Subject
+
+    def files(self) -> dict[str, bytes]:
+        return {f"{self.stem}.html": self.html().encode(), f"{self.stem}.pdf": self.pdf()}
+
+    def html(self) -> str:
+        return self._framed(style=_style("paper.css", "screen.css"))
+
+    def pdf(self) -> bytes:
+        marked = SIMULATED_MARK * self._simulated
+        return to_pdf(self._framed, _style("paper.css") + marked, self.title)
+
+    @property
+    def _simulated(self) -> bool:
+        studies = (*self.subject.studies, *self.subject.quoted.values())
+        return any(study.about["simulated"] for study in studies)
+
+    def _framed(self, no_glyph: str = "", style: str = "") -> str:
+        framed = draw(
+            "frame",
+            title=self.title,
+            body=self.body,
+            style=Markup(style),
+            quoted=list(self.subject.quoted.values()),
+            simulated=self._simulated,
+            no_glyph=no_glyph,
+        )
+        return str(framed)
+
+
+def build(template: str | PathLike[str], subject: Subject) -> Brief:
+    """`template` is a built-in one's name, or a file."""
+    path = BUILT_IN.get(str(template), Path(template))
+    source = _read(path)
+    sandbox = ImmutableSandboxedEnvironment(
+        autoescape=True, undefined=StrictUndefined, finalize=_present, trim_blocks=True
+    )
+    pieces, length = [], 0
+    with _naming_the_line(path, source):
+        for piece in sandbox.from_string(source).generate(lookups(subject) | parts(subject)):
+            pieces.append(piece)
+            if (length := length + len(piece)) > LONGEST_BRIEF:
+                raise InputError(f"A brief can have at most {LONGEST_BRIEF:,} characters.")
+        body = "".join(pieces)
+        check_markup(body)
+    heading = re.search(r"<h1[^>]*>(.*?)</h1>", body, re.DOTALL)
+    title = Markup(heading[1]).striptags() if heading else path.stem
+    letters = unicodedata.normalize("NFKD", f"{path.stem} {subject.title}".lower())
+    name = "-".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+    return Brief(title, file_name(name, r"[a-z0-9][a-z0-9_-]{0,80}"), Markup(body), subject)
+
+
+def _read(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(
+            f"`{path}` is neither a file nor a built-in brief ({', '.join(BUILT_IN)})."
+            + did_you_mean(str(path), BUILT_IN)
+        )
+    try:
+        if path.stat().st_size > LARGEST_TEMPLATE:
+            raise ValueError(f"it has more than {LARGEST_TEMPLATE:,} bytes")
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the template {path.name} as UTF-8: {error}") from None
+
+
+def _present(value: Any) -> Any:
+    if value is None:
+        raise ClaimError("There is no value to print.")
+    if callable(value) and not isinstance(value, StrictUndefined):
+        raise InputError("This is a function: call it, with brackets after its name.")
+    return value
+
+
+@contextmanager
+def _naming_the_line(path: Path, source: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a template is a user's program, and can fail in any way
+        frames = traceback.extract_tb(error.__traceback__)
+        numbers = [frame.lineno for frame in frames if frame.filename == "<template>"]
+        number = error.lineno if isinstance(error, TemplateSyntaxError) else [0, *numbers][-1]
+        line = "".join(source.split("\n")[(number or 0) - 1 : number]).strip()[:200]
+        where = f", line {number} ({line})" if number else ""
+        kind = ClaimError if isinstance(error, ClaimError) else InputError
+        raise kind(f"The brief {path.name} was not built{where}: {error}") from error
+
+
+def _style(*sheets: str) -> str:
+    """The site's colours, then these sheets."""
+    page = (site.HERE / "static" / "page.css").read_text(encoding="utf-8")
+    own = ((HERE / sheet).read_text(encoding="utf-8") for sheet in sheets)
+    return "".join((page[: page.index("}") + 1], *own))

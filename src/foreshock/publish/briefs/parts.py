@@ -1,0 +1,60 @@
+"""The ready-made parts that a template can place. Each shows its figures with their verdict."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import FileSystemLoader
+from jinja2.environment import Environment
+from markupsafe import Markup
+
+from foreshock.publish.briefs import country, group, rivals
+from foreshock.publish.briefs.subject import Subject
+from foreshock.publish.site import render as site
+from foreshock.publish.site.blocks import Row
+
+HERE = Path(__file__).parent
+PARTS: dict[str, Callable[..., Row]] = {
+    "summary": country.summary,
+    "outlook": country.outlook,
+    "history": country.history,
+    "drivers": country.drivers,
+    "desk": group.desk,
+    "tally": group.tally,
+    "alert_changes": group.alert_changes,
+    "heat_table": group.heat_table,
+    "rankings": group.rankings,
+    "scoreboard": rivals.scoreboard,
+    "against_rivals": rivals.against_rivals,
+}
+"""Each gives the values for the template of its name in drawings/."""
+
+
+def parts(subject: Subject) -> dict[str, Callable[[], Markup]]:
+    def placed(name: str) -> Callable[[], Markup]:
+        return lambda: draw(name, **PARTS[name](subject))
+
+    return {name: placed(name) for name in PARTS}
+
+
+def draw(name: str, **values: Any) -> Markup:
+    return Markup(_environment().get_template(f"{name}.html").render(values))
+
+
+@cache
+def _environment() -> Environment:
+    folders = [HERE / "drawings", site.HERE / "templates"]
+    environment = site.environment().overlay(loader=FileSystemLoader(folders))
+    environment.filters = environment.filters | {"ordinal": _ordinal, "mid_sentence": _mid_sentence}
+    return environment
+
+
+def _ordinal(number: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{'th' if 10 < number % 100 < 14 else ending}"
+
+
+def _mid_sentence(name: str) -> str:
+    """An abbreviation keeps its capitals."""
+    return name[0].lower() + name[1:] if name[1:2].islower() else name

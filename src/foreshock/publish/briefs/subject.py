@@ -1,0 +1,106 @@
+"""What one brief is about, and the one door through which it reaches a study's figures."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from foreshock.errors import InputError, did_you_mean
+from foreshock.publish.desk import Desk
+from foreshock.publish.outlook import outlook
+from foreshock.publish.report import study_names
+from foreshock.publish.rounds.store import Round, rounds
+from foreshock.publish.site.blocks import Row
+from foreshock.publish.site.contents import Contents, Shown
+
+MOST_UNITS = 300
+
+
+class Subject:
+    def __init__(
+        self,
+        contents: Contents,
+        about: Sequence[str] = (),
+        *,
+        studies: Sequence[str] = (),
+        since: str | None = None,
+    ) -> None:
+        """`about` holds units, groups, regions and income groups; with none, it is all units."""
+        self.contents, self.workspace = contents, contents.workspace
+        self.quoted: dict[str, Shown] = {}
+        """The studies whose figures have been looked up, and whose standing must be printed."""
+        self._outlooks: dict[str, dict[str, Row]] = {}
+        self._since = since and Round(self.workspace, since)
+        members = dict(map(self._members, about))
+        self.title = ", ".join(members)
+        self.units = list(dict.fromkeys(unit for each in members.values() for unit in each))
+        if len(self.units) > MOST_UNITS:
+            raise InputError(
+                f"A brief covers at most {MOST_UNITS} units, and this would have "
+                f"{len(self.units):,}. Choose a smaller group, or use `foreshock export`."
+            )
+        self.studies = [self.study(name) for name in dict.fromkeys(studies)] or self._covering()
+        for unit in self.units if len(self.units) == 1 else ():
+            if not any(unit in study.now["unit"] for study in self.studies):
+                names = ", ".join(study.name for study in self.studies)
+                raise InputError(f"{self.name_of(unit)} has no current forecast in: {names}.")
+
+    @cached_property
+    def desk(self) -> Desk:
+        return Desk(self.workspace)
+
+    @cached_property
+    def since(self) -> Round | None:
+        """The round named, or else the last one issued for an earlier origin."""
+        if self._since:
+            return self._since
+        earlier = rounds(self.workspace).filter(
+            pl.any_horizontal(
+                (pl.col("study") == each.name) & (pl.col("origin") < each.origin)
+                for each in self.studies
+            )
+        )
+        latest = earlier.sort("origin", "issued")["round"]
+        return Round(self.workspace, latest[-1]) if len(latest) else None
+
+    def study(self, name: str) -> Shown:
+        for study in self.contents.studies:
+            if study.name == name:
+                return study
+        hint = did_you_mean(name, study_names(self.workspace))
+        raise InputError(f"The workspace has no results for `{name}`.{hint}")
+
+    def quote(self, study: Shown) -> Shown:
+        return self.quoted.setdefault(study.name, study)
+
+    def forecasts(self, study: Shown) -> dict[str, Row]:
+        """Rows of `outlook` by unit, riskiest first."""
+        if self.quote(study).name not in self._outlooks:
+            rows = outlook(study, self.desk).to_dicts()
+            self._outlooks[study.name] = {row["unit"]: row for row in rows}
+        return self._outlooks[study.name]
+
+    def name_of(self, unit: str) -> str:
+        return self.desk.units.names[unit]
+
+    def _members(self, text: str) -> tuple[str, list[str]]:
+        units = pl.concat(board.units for board in self.contents.boards)
+        groups = dict(self.desk.groups)
+        for column in ("region", "income"):
+            for name, members in units.drop_nulls(column).group_by(column).agg("unit").iter_rows():
+                groups.setdefault(name, sorted(members))
+        for name, members in groups.items():
+            if name.casefold() == text.strip().casefold():
+                return name, members
+        try:
+            unit = self.desk.units.find(text, groups)
+        except InputError as error:
+            raise InputError(f"{error} The groups are: {'; '.join(sorted(groups))}.") from None
+        return self.name_of(unit), [unit]
+
+    def _covering(self) -> list[Shown]:
+        """The first board that has any of the units; all studies where no unit is named."""
+        for board in self.contents.boards:
+            if board.units["unit"].is_in(self.units).any():
+                return list(board.studies)
+        return self.contents.studies

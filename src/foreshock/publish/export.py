@@ -1,0 +1,65 @@
+"""The tables of `foreshock export`. Every row with a figure has its verdict too."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from foreshock.publish.desk import Desk
+from foreshock.publish.outlook import outlook
+from foreshock.publish.rounds.record import track_record
+from foreshock.publish.site.contents import Shown
+from foreshock.publish.spreadsheet import workbook
+
+FORECASTS = (
+    *("study", "name", "unit", "probability", "low", "high", "alert"),
+    *("remark", "verdict", "rival", "rival_probability", "later_verdict", "rank", "status"),
+    *("region", "income", "origin", "window_end"),
+)
+COMMENTS = pl.Schema(
+    {"name": pl.String(), "unit": pl.String(), "date": pl.Date()}
+    | {"author": pl.String(), "text": pl.String()}
+)
+LABELS = {"unit": "Code", "low": "Range from", "high": "Range to"}
+PER_CENTS = (
+    *("probability", "rival_probability", "overlay_probability"),
+    *("override_probability", "low", "high"),
+)
+
+
+def export_tables(studies: Sequence[Shown]) -> dict[str, pl.DataFrame]:
+    """By file name."""
+    workspace = studies[0].workspace
+    desk = Desk(workspace)
+    forecasts = pl.concat(
+        outlook(study, desk).select(*FORECASTS, pl.col("^over(lay|ride).*$"), "standing")
+        for study in studies
+    )
+    about = [
+        {"study": s.name, "forecast": s.heading, "standing": str(s.trust)}
+        | {key: s.about[key] for key in ("outcomes_known_through", "release")}
+        for s in studies
+    ]
+    units = set(forecasts["unit"])
+    comments = [
+        {"name": desk.units.names[each.unit]} | vars(each)
+        for each in desk.comments
+        if each.unit in units
+    ]
+    return {
+        "studies": pl.DataFrame(about),
+        "forecasts": forecasts,
+        "verdicts": pl.concat(study.verdicts for study in studies),
+        "comments": pl.DataFrame(comments, COMMENTS),
+        "track_record": track_record(workspace).filter(
+            pl.col("study").is_in([study.name for study in studies])
+        ),
+    }
+
+
+def as_workbook(tables: dict[str, pl.DataFrame]) -> bytes:
+    sheets = {_label(name): table.rename(_label) for name, table in tables.items() if table.height}
+    return workbook(sheets, frozenset(map(_label, PER_CENTS)))
+
+
+def _label(name: str) -> str:
+    return LABELS.get(name, name.replace("_", " ").capitalize())

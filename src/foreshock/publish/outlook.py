@@ -1,0 +1,42 @@
+"""A study's current forecasts with all that stands beside them: rival, verdicts and desk."""
+
+import polars as pl
+
+from foreshock.explain.overlays import overlaid
+from foreshock.publish.desk import Desk
+from foreshock.publish.site.contents import LEVEL, Shown
+
+OVERLAID = pl.Schema(
+    {"unit": pl.String(), "after": pl.Float64(), "alert_after": pl.String()}
+    | {"overlays": pl.String()}
+)
+OVERRIDES = pl.Schema(
+    {"unit": pl.String(), "probability": pl.Float64(), "alert": pl.String(), "date": pl.Date()}
+    | {"author": pl.String(), "reason": pl.String()}
+)
+
+
+def outlook(study: Shown, desk: Desk) -> pl.DataFrame:
+    """Riskiest first. The desk's figures have columns of their own, and change no other."""
+    chance = pl.col("probability")
+    rival = study.rival_chances.filter(origin=study.origin, rival=study.trust.pooled.rival)
+    numbers = overlaid(study.workspace, study.name)
+    overlays = numbers.forecasts if numbers else pl.DataFrame(schema=OVERLAID)
+    judged = desk.overrides(study.name, study.origin)
+    overrides = pl.DataFrame([vars(o) | {"unit": unit} for unit, o in judged.items()], OVERRIDES)
+    table = study.now.with_columns(
+        level=LEVEL,
+        rank=chance.rank("min", descending=True),
+        among=chance.count(),
+        median=chance.median(),
+        later_verdict=pl.lit(f"{study.trust.later.sample}, {study.trust.later.short}"),
+    )
+    for beside in (
+        rival.select("unit", rival_probability="probability"),
+        overlays.select(
+            "unit", "overlays", overlay_probability="after", overlay_alert="alert_after"
+        ),
+        overrides.select("unit", pl.exclude("unit").name.prefix("override_")),
+    ):
+        table = table.join(beside, on="unit", how="left", maintain_order="left")
+    return table
