@@ -88,8 +88,8 @@ def test_a_long_question_is_refused(world):
 def banks(small_world, tmp_path_factory):
     names = {
         "S01": "Harbour Valley Bank",
-        "S02": "First National Bank",
-        "S03": "First National Bank",
+        "S02": "FIRST NATIONAL BANK",
+        "S03": "FIRST NATIONAL BANK",
         "S04": "Oakfield Trust, National Association",
         "S05": "Risk",
         "S06": "Jordan Savings Bank",
@@ -97,6 +97,8 @@ def banks(small_world, tmp_path_factory):
 
     def change(table, frame):
         frame = renamed(frame, names)
+        if "region" in frame:
+            frame = frame.with_columns(pl.col("region").replace("Far Coast", "IN"))
         return (
             frame.with_columns(frame["unit"].replace("S03", "3511")) if "unit" in frame else frame
         )
@@ -119,6 +121,8 @@ def banks(small_world, tmp_path_factory):
         ('How risky is "risk"?', "level S05 debt"),
         ("Risk of a crisis in Calavvia", "level S13 debt"),
         ("riskiest in the Southern Isles", "ranking debt group=Southern"),
+        ("riskiest in IN", "ranking debt group=IN"),
+        ("riskiest in 2020", "ranking debt until=2020"),
         ("How risky is Ghana?", "refusal"),
     ],
 )

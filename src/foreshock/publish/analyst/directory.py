@@ -13,6 +13,7 @@ from foreshock.publish.analyst.question import (
     CannotAnswer,
     Group,
     Indicator,
+    Question,
     Unclear,
     Unit,
 )
@@ -61,6 +62,7 @@ class Directory:
         codes = {study: code for study, code, _ in entries}
         names = {name for _, _, name in entries}
         if len(codes) < len(entries) or (one_name and len(names) > 1):
+            entries.sort(key=lambda entry: entry[:2] not in self._current)
             options = list(dict.fromkeys(f"{name} ({code})" for _, code, name in entries))
             more = f", or one of {len(options) - OFFERED:,} others" * (len(options) > OFFERED)
             raise Unclear(
@@ -71,15 +73,24 @@ class Directory:
             raise CannotAnswer(f"No study in this workspace covers {entries[0][2]}.")
         return Unit(entries[0][2], codes)
 
+    @cached_property
+    def _current(self) -> set[tuple[str, ...]]:
+        """Study and code of each unit that has a forecast now; most banks have long gone."""
+        now = (each.scan("forecasts").filter(origin=each.origin) for each in self.reports.values())
+        return set(pl.concat(rows.select("study", "unit") for rows in now).collect().iter_rows())
+
     def studies_of(self, crisis: str) -> list[str]:
         """The study of that name, or else all that are about that type of crisis."""
         if crisis in self.reports:
             return [crisis]
         return [name for name, each in self.reports.items() if each.study.events.crisis == crisis]
 
-    def usual_studies(self, units: Sequence[Unit]) -> list[str]:
+    def usual_studies(self, question: Question) -> list[str]:
         """Where none is named: the default studies that hold the units, or else any that does."""
+        units, regions = question.units, [r for group in question.groups for r in group.regions]
         holding = [n for n in self.reports if not units or any(n in u.codes for u in units)]
+        there = set(self._units.filter(pl.col("region").is_in(regions))["study"])
+        holding = [name for name in holding if name in there] or holding
         usual = [name for name in holding if name in DEFAULT_STUDIES]
         if not usual or not all(set(usual) & set(unit.codes) for unit in units):
             return holding
@@ -100,11 +111,13 @@ class Directory:
 
         for name, report in self.reports.items():
             if name not in DEFAULT_STUDIES:
-                yield spelt(name), StudyName(name)
-            yield from ((spelt(model), ModelName(model)) for model in report.study.models)
+                yield from ((spelt(name) + word, StudyName(name)) for word in ("", " study"))
+            for model in report.study.models:
+                yield from ((spelt(model) + word, ModelName(model)) for word in ("", " model"))
             yield from ((spelt(r), Indicator("", (r,))) for r in report.study.rivals)
         for region in self._units["region"].drop_nulls().unique():
-            yield spelt(region), Group(region, regions=(region,))
+            # A code, such as a state's IN or ME, keeps its capitals.
+            yield region if len(region) <= 2 else spelt(region), Group(region, regions=(region,))
         for indicator, name in self._of_all("predictors", "indicator", "name").unique().iter_rows():
             for spelling in {spelt(indicator), spelt(name)}:
                 yield spelling, Indicator("", (indicator,))

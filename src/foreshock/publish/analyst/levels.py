@@ -17,7 +17,7 @@ COLUMNS = (
     *("probability", "low", "high", "alert", "remark"),
 )
 LISTED, LISTED_OF_SEVERAL, LISTED_IF_FILTERED = 10, 5, 40
-BACKTEST = "This is the backtest's forecast, from what had been published by then."
+BACKTEST = "This is the backtest's forecast, not one that was issued at the time."
 
 
 def level(report: Report, question: Question) -> Passage:

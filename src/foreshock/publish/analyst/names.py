@@ -47,15 +47,19 @@ class Names:
             place += self._read(place)
 
     def _read(self, place: int) -> int:
+        typed = self._words[place].typed
+        if typed.isupper() and typed in self._lexicon.meanings and self._follows(place, "in"):
+            self.rest.append(typed)
+            return 1
         size, entries = self._quoted(place) or self._exact(place) or (0, [])
         phrase, exact = self._lexicon.longest(self._plain, place), bool(size)
-        if phrase > size and (phrase > 1 or not self._starts_a_name(place)):
+        if phrase > size and (phrase > 1 or not self._partial(place)):
             self.rest += self._plain[place : place + phrase]
             return phrase
         # "Sout Sudan" and "Jordan Savings" are not Sudan and Jordan.
-        loose = self._misspelt(place) or self._partial(place)
-        if loose and loose[0] > size:
-            (size, entries), exact = loose, False
+        for loose in (self._partial(place), self._misspelt(place)):
+            if loose and loose[0] > size:
+                (size, entries), exact = loose, False
         if not size:
             self.rest.append(self._corrected(self._plain[place]))
             return 1
@@ -63,7 +67,7 @@ class Names:
         same_name = exact and key_from(self._plain[place : place + size]) in self._directory.by_name
         unit = self._directory.choose(said, entries, one_name=not same_name)
         if key_of(said) != key_of(unit.name):
-            self.notes.append(f'I took "{said}" as {unit.name}.')
+            self.notes.append(f'I took "{said}" as {unit.name}'.rstrip(".") + ".")
         if unit not in self.units:
             self.units.append(unit)
         self.rest.append(UNIT)
@@ -104,9 +108,9 @@ class Names:
         if size == 1 and not key[:1].isalpha():
             return []
         if all(map(self._lexicon.is_ordinary, plain)):
-            opens_sentence = size == 1 and (not place or self._plain[place - 1] == "?")
-            as_typed = [e for e in entries if typed in e[2] and not typed.islower()]
-            return [] if opens_sentence else as_typed
+            opens_sentence = size == 1 and (not place or self._follows(place, "?"))
+            capitals = (typed.istitle() or typed.isupper()) and not opens_sentence
+            return entries if size > 2 or (capitals and not self._text.isupper()) else []
         return entries
 
     def _economy(self, place: int, size: int) -> str | None:
@@ -127,7 +131,7 @@ class Names:
         word = self._words[place]
         stressed = word.typed.isupper() and not self._text.isupper()
         if word.plain == "us":
-            return stressed or self._plain[place - 1 : place] == ["the"] or len(self._words) == 1
+            return stressed or self._follows(place, "the") or len(self._words) == 1
         if len(word.plain) < 3:
             return word.plain in ("uk", "hk", "nz")
         if word.plain in listed()["not_codes"].split() or self._lexicon.is_ordinary(word.plain):
@@ -153,7 +157,7 @@ class Names:
             # The slip must be in a word that means nothing as it stands.
             if not any(self._is_strange(place + n) for n in range(size)):
                 continue
-            a_noun = self._plain[place - 1 : place] in (["a"], ["an"])
+            a_noun = self._follows(place, "a", "an")
             if size == 1 and not capital and (a_noun or self._corrected(key) != key):
                 continue
             alike = _nearest(key, self._spellings)
@@ -163,20 +167,19 @@ class Names:
 
     def _partial(self, place: int) -> Match | None:
         """Capitalised words that begin some names, as "Silicon Valley" does."""
-        end = place
+        if self._follows(place, "in") or not self._words[place].typed[0].isupper():
+            return None
+        by_name, end = self._directory.by_name, place
+        alike = [name for name in by_name if name.startswith(self._plain[place])]
         while end < len(self._words) and self._words[end].typed[0].isupper():
             end += 1
         for size in range(min(end - place, LONGEST_PHRASE), 0, -1):
             if not any(self._is_strange(place + n) for n in range(size)):
                 break
             start = key_from(self._plain[place : place + size]) + " "
-            by_name = self._directory.by_name
-            if entries := [e for name in by_name if name.startswith(start) for e in by_name[name]]:
+            if entries := [e for name in alike if name.startswith(start) for e in by_name[name]]:
                 return size, entries
         return None
-
-    def _starts_a_name(self, place: int) -> bool:
-        return self._words[place].typed[0].isupper() and bool(self._partial(place))
 
     def _is_strange(self, place: int) -> bool:
         word = self._plain[place]
@@ -198,6 +201,9 @@ class Names:
         codes = listed()["ambiguous"].get(name) or filter(None, [self._spoken.get(name)])
         economies = [entry for code in codes for entry in self._directory.economy(code)]
         return economies or self._directory.by_name[name]
+
+    def _follows(self, place: int, *words: str) -> bool:
+        return place > 0 and self._plain[place - 1] in words
 
     def _typed(self, place: int, size: int) -> str:
         return self._text[self._words[place].start : self._words[place + size - 1].end]

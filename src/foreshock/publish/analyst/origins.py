@@ -35,7 +35,7 @@ def asked_for(report: Report, question: Question) -> Excerpt:
             f"The {report.name} model looks {span(months)} ahead. It has no figure for another "
             "horizon, and one cannot be scaled from it."
         )
-    if question.deadline and question.deadline > report.origin:
+    if question.deadline and (until is None or question.deadline > report.origin):
         end = _shifted(report.origin, months)
         if question.deadline.year != end.year:
             raise CannotAnswer(

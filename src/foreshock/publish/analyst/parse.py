@@ -72,7 +72,7 @@ def parse(text: str, directory: Directory) -> Question:
     _read_cues(question, cues, meanings, directory)
     question.kind = _kind(question, cues, times, meanings)
     _account_for(question, [word for word in left if word not in (UNIT, ",", "<", ">")], directory)
-    _set_times(question, times)
+    _set_times(question, times, future="will" in cues)
     question.studies = _studies(question, cues, meanings, directory)
     _check(question, cues, named=any(isinstance(m, Crisis | StudyName) for m in meanings))
     return question
@@ -157,7 +157,7 @@ def _account_for(question: Question, left: list[str], directory: Directory) -> N
         )
 
 
-def _set_times(question: Question, times: timing.Times) -> None:
+def _set_times(question: Question, times: timing.Times, *, future: bool) -> None:
     question.since, question.until = times.since, times.until
     question.horizon_months = times.horizon_months
     if question.kind in FORECASTS:
@@ -166,8 +166,9 @@ def _set_times(question: Question, times: timing.Times) -> None:
                 "The models look a fixed time ahead of each origin, and give no figure for the "
                 "calendar year. Ask without a date for the current forecast."
             )
-        if isinstance(times.until, date) and (times.by or times.since):
+        if isinstance(times.until, date) and (future or times.by or times.since):
             question.deadline, question.since = times.until, None
+            question.until = None if future else times.until
         elif times.since is not None:
             raise CannotAnswer("A forecast is made at one date. Name one, or ask what changed.")
     elif times.this_year:
@@ -183,11 +184,11 @@ def _studies(
 ) -> list[str]:
     named = [meaning.name for meaning in meanings if isinstance(meaning, StudyName)]
     crises = [meaning.name for meaning in meanings if isinstance(meaning, Crisis)]
-    usual = directory.usual_studies(question.units)
+    usual = directory.usual_studies(question)
     crises += ["currency"] * ("money" in cues)
     if "banks" in cues and not named and not (question.units and "banking" not in usual):
-        of_economies = question.units or question.groups or cues & {"units", "crisis"} == {"units"}
-        one_by_one = "list" in cues and not of_economies
+        of_economies = question.units or (question.groups and "banking" in usual) or "units" in cues
+        one_by_one = bool(cues & {"list", "lowest"} or question.groups) and not of_economies
         crises.append(BANK_FAILURE if one_by_one else "banking")
     for crisis in [] if named else crises:
         held = directory.studies_of(crisis)

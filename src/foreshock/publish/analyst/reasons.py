@@ -89,9 +89,8 @@ def _overall(report: Report, question: Question) -> Passage:
         raise CannotAnswer("I can give the drivers of one unit, or of a model as a whole.")
     asked_for(report, question)
     found = importance(report.workspace, report.name, model=question.model, by="predictor")
-    rows, lines = found.head(question.top or LISTED_OF_SEVERAL), []
-    if question.focus:
-        rows, lines = _in_focus(found, question)
+    rows = found.head(question.top or LISTED_OF_SEVERAL)
+    rows, lines = _in_focus(found, question) if question.focus else (rows, [])
     lines += ["Share of all that moves the model's forecasts:"] * bool(rows.height)
     lines += [f"  {name}: {share:.0%}" for name, share in rows.select("name", "share").iter_rows()]
     return Passage(report, question.model, [*lines, ASSOCIATION], rows, report.study.title)

@@ -11,7 +11,7 @@ from foreshock.publish.analyst.question import MOST_LISTED, CannotAnswer, Questi
 from foreshock.publish.analyst.timing import DAY
 from foreshock.publish.report import Report
 from foreshock.publish.site.words import FORMS, count, per_cent
-from foreshock.publish.verdict import Verdict
+from foreshock.publish.verdict import METRIC_NAMES, Verdict
 from foreshock.studies.vocabulary import ALL, HEADLINE, UNKNOWN
 
 EVENT = ("unit", "name", "start_year", "start_month", "end_year", "source", "basis")
@@ -82,8 +82,8 @@ def record(report: Report, question: Question) -> Passage:
         lines = levels_of(Excerpt(report, report.origin), question)[1]
         lines.append("A model is scored on all units together, not on one.")
     lines.append("On all scored forecasts it:" if sample == ALL else f"On the sample {sample} it:")
-    if len(question.studies) > 1:
-        rows = rows.filter(metric=report.study.protocol.metric)
+    metrics = list(METRIC_NAMES) if len(question.studies) == 1 else [report.study.protocol.metric]
+    rows = rows.filter(pl.col("metric").is_in(metrics))
     lines += [f"  {Verdict.from_row(row)}" for row in rows.sort("metric", "rival").to_dicts()]
     if question.model == HEADLINE and sample == ALL:
         lines += _alert_record(report)

@@ -157,13 +157,14 @@ def _completed(
         meanings, left = lexicon.read(
             [word.plain for word in words_of(group.replace("&", " and "))]
         )
+        meanings = lexicon.meanings.get(group, meanings)
         question.groups = list({m.name: m for m in meanings if isinstance(m, Group)}.values())
-        if left or len(question.groups) != 1:
+        if (left and group not in lexicon.meanings) or len(question.groups) != 1:
             raise CannotAnswer(f'"{group}" is not a region or an income group.')
     if study is not None and study not in directory.reports:
         raise CannotAnswer(
             f"There is no study `{study}`.{did_you_mean(study, directory.reports)} "
             f"The workspace has: {', '.join(directory.reports)}."
         )
-    question.studies = [study] if study else directory.usual_studies(question.units)
+    question.studies = [study] if study else directory.usual_studies(question)
     return question

@@ -84,7 +84,9 @@ class Lexicon:
         self._harmless = set(listed()["harmless"].split())
         self._ordinary = self.topical | set(grammar)
         for phrase, meaning in own:
-            self.meanings.setdefault(phrase, []).append(meaning)
+            # A column called `year` or a model called `index` must not claim the everyday word.
+            if not self.is_harmless(phrase):
+                self.meanings.setdefault(phrase, []).append(meaning)
 
     def is_harmless(self, word: str) -> bool:
         return word in self._harmless or any(
