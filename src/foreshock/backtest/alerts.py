@@ -22,10 +22,7 @@ class Cuts:
 
 def set_cuts(probability: Array, outcome: Array, rules: Alerts, calm_weight: float = 1.0) -> Cuts:
     red = _cheapest_cut(probability, outcome, rules.miss_cost, calm_weight)
-    yellow = _cheapest_cut(
-        probability, outcome, YELLOW_COST_MULTIPLE * rules.miss_cost, calm_weight
-    )
-    return Cuts(min(yellow, red), red)
+    return Cuts(red / (red + YELLOW_COST_MULTIPLE * (1 - red)), red)
 
 
 def _cheapest_cut(
