@@ -48,7 +48,9 @@ class Verdict:
     def short(self) -> str:
         if self.verdict == TOO_FEW:
             return f"{TOO_FEW} against {self.rival}"
-        return f"{VERBS[self.verdict]} {self.rival}"
+        # A tie with a useless rival must not read as a pass.
+        useless = self.metric == "auc" and (self.model_value or 0) <= 0.5
+        return f"{VERBS[self.verdict]} {self.rival}" + ", and is no better than chance" * useless
 
     def __str__(self) -> str:
         """To follow "the model"."""
