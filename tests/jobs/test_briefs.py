@@ -75,7 +75,7 @@ def test_a_withheld_figure_stays_withheld(world, top, own):
     hidden = pl.when(pl.col("unit") == top.unit).then(pl.lit("too little data"))
     alter(world, NAMED[:2], withheld=hidden)
     text = words(foreshock.brief("country", top.unit, workspace=world)[0])
-    assert "no figure: too little data" in text
+    assert "no figure, as too little data" in text
     assert f"{top.probability:.1%}" not in text
     foreshock.export(workspace=world)
     row = pl.read_csv(world.root / "exports" / "forecasts.csv").filter(unit=top.unit)
