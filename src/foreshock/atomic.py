@@ -1,8 +1,12 @@
-"""Writing a file so that it is either whole or as it was."""
+"""Replacing a file or a folder so that it is either whole or as it was."""
 
+import ctypes
 import os
+import sys
 import uuid
 from pathlib import Path
+
+import tenacity
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -13,6 +17,28 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step. False, with nothing moved, where the system cannot."""
+    if sys.platform == "win32":
+        return False
+    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
+    swap, here = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP alike; AT_FDCWD
+    if hasattr(libc, "renameat2"):  # Linux
+        return libc.renameat2(here, one, here, other, swap) == 0
+    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, swap) == 0  # macOS
+
+
+# Windows refuses for as long as a reader or a virus scanner has either file open.
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(PermissionError),
+    stop=tenacity.stop_after_delay(2),
+    wait=tenacity.wait_fixed(0.05),
+    reraise=True,
+)
+def _replace(source: Path, target: Path) -> None:
+    source.replace(target)

@@ -202,6 +202,7 @@ def test_a_refused_rename_keeps_the_site_and_says_why(tmp_path, monkeypatch):
         os.replace(source, target)  # noqa: PTH105
 
     monkeypatch.setattr(Path, "rename", rename)
+    monkeypatch.setattr("foreshock.publish.site.swap.exchange", lambda *_: False)
     with pytest.raises(WorkspaceError, match="Close any program"):
         publish(tmp_path / "site", "new")
     assert held(tmp_path / "site") == {"good"}

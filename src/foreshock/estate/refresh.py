@@ -120,6 +120,8 @@ def _refresh(
                 failure = next(iter(downloader.failures), None)
             except WorkspaceError:
                 raise
+            except OSError as error:  # the disk's: the network's errors come as SourceError
+                raise _unwritable(workspace, error) from error
             except Exception as error:
                 failure = error
     problem = failure and (str(failure) if isinstance(failure, SourceError) else repr(failure))
@@ -227,5 +229,9 @@ def _lock(workspace: Workspace, source: Source) -> FileLock:
     try:
         workspace.raw.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise WorkspaceError(f"Could not write to {workspace.root}: {error}.") from error
+        raise _unwritable(workspace, error) from error
     return FileLock(workspace.raw / f"{source.name}.lock")
+
+
+def _unwritable(workspace: Workspace, error: OSError) -> WorkspaceError:
+    return WorkspaceError(f"Could not write to the workspace {workspace.root}: {error}.")

@@ -9,7 +9,9 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +25,14 @@ from foreshock.tables import Tables
 FORMAT = 1
 DEFAULT_FOLDER = "foreshock-workspace"
 ROWS_PER_GROUP = 50_000
+SUPERSEDED_SECONDS = 24 * 3600
+SUPERSEDED_BYTES = 1_000_000_000
+
+_PART = re.compile(r"[0-9a-f]{24}\.parquet")
+_UNFINISHED = re.compile(r"\.[0-9a-f]{32}\.partial")
+_OWN_FOLDERS = ("tables", "raw", "cache", "studies", "briefs", "exports")
+# The server checks each file of the site itself.
+_OWN_NAMES = ("manifest.json", "desk.toml", "site", *_OWN_FOLDERS)
 
 Parts = dict[str, dict[str, str]]
 
@@ -31,12 +41,20 @@ class Workspace:
     """One release of a workspace: the one current when it was opened or last committed to."""
 
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        self.root = Path(root or os.environ.get("FORESHOCK_WORKSPACE") or DEFAULT_FOLDER).resolve()
+        folder = Path(root or os.environ.get("FORESHOCK_WORKSPACE") or DEFAULT_FOLDER)
+        self.root = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111 (never raises)
         self.raw = self.root / "raw"
         self.site = self.root / "site"
         self._store = self.root / "tables"
         self._manifest = self.root / "manifest.json"
-        self._parts = self._read_manifest()
+        try:
+            self._refuse_links()
+            self._parts = self._read_manifest()
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot open {self.root} as a workspace: {error.strerror}. "
+                "Give --workspace a folder that you can read."
+            ) from error
 
     @classmethod
     def of(cls, place: "Self | str | os.PathLike[str] | None") -> Self:
@@ -52,14 +70,14 @@ class Workspace:
         """The parts of a table. Each is named by its content, so names serve as cache keys."""
         owners = self.owners() if owner is None else [owner]
         names = (self._parts.get(each, {}).get(table) for each in owners)
-        return [self._store / Path(name).name for name in names if name]
+        return [self._store / name for name in names if name]
 
     def scan(
         self, table: str, owner: str | None = None, *, empty: pl.Schema | None = None
     ) -> pl.LazyFrame:
         """A table, or one owner's part of it. If absent it is an error, unless `empty` is given."""
         if files := self.files(table, owner):
-            parts = [pl.scan_parquet(file, glob=False) for file in files]
+            parts = [pl.scan_parquet(_whole(file, table), glob=False) for file in files]
             return pl.concat(parts, how="diagonal_relaxed")
         if empty is not None:
             return pl.LazyFrame(schema=empty)
@@ -90,7 +108,8 @@ class Workspace:
                 manifest = json.dumps({"format": FORMAT, "parts": after}, indent=1, sort_keys=True)
                 write_atomically(self._manifest, manifest.encode())
                 self._parts = after
-                self._sweep(before, after)
+                with suppress(OSError):  # the release stands, and the next commit tries again
+                    self._sweep(before, after)
         except OSError as error:
             raise WorkspaceError(
                 f"Could not write to the workspace {self.root}: {error}. Its tables are unchanged."
@@ -101,25 +120,39 @@ class Workspace:
         part.rechunk().write_parquet(buffer, row_group_size=ROWS_PER_GROUP)
         content = buffer.getvalue()
         file = self._store / f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
-        if not file.exists():
+        if not file.exists() or file.read_bytes() != content:
             write_atomically(file, content)
         return file.name
 
     def _sweep(self, before: Parts, after: Parts) -> None:
-        """Delete files that have been out of use for a day; other readers may hold the rest."""
+        """Other readers may hold superseded files, so the latest stay for a while."""
         old, new = ({f for ts in parts.values() for f in ts.values()} for parts in (before, after))
-        day_ago = self._manifest.stat().st_mtime - 24 * 3600
-        for file in self._store.iterdir():
-            if file.name in new:
-                continue
-            if file.name in old:
-                file.touch()
-            elif file.stat().st_mtime < day_ago:
+        for name in old - new:
+            with suppress(FileNotFoundError):
+                os.utime(self._store / name)
+        # The folder may also hold files of the user's.
+        unused = {
+            file: file.stat()
+            for file in (*self._store.iterdir(), *self.root.iterdir())
+            if _UNFINISHED.fullmatch(file.name)
+            or (_PART.fullmatch(file.name) and file.parent == self._store and file.name not in new)
+        }
+        expired, kept = self._manifest.stat().st_mtime - SUPERSEDED_SECONDS, 0
+        for file, status in sorted(unused.items(), key=lambda item: -item[1].st_mtime):
+            kept += status.st_size
+            if file.name not in old and (status.st_mtime < expired or kept > SUPERSEDED_BYTES):
                 file.unlink()
 
+    def _refuse_links(self) -> None:
+        """The folder may be someone else's, and a link would have us read or write outside it."""
+        links = [self.root / name for name in _OWN_NAMES if (self.root / name).is_symlink()]
+        for link in links or (each for name in _OWN_FOLDERS for each in _links(self.root / name)):
+            raise WorkspaceError(
+                f"{link} is a link, and a workspace follows none. Put a copy in its place, or "
+                "link to the workspace as a whole."
+            )
+
     def _read_manifest(self) -> Parts:
-        if not self._manifest.exists():
-            return {}
         try:
             manifest = json.loads(self._manifest.read_bytes())
             version = int(manifest["format"])
@@ -128,9 +161,38 @@ class Workspace:
                     f"The workspace {self.root} has format {version}, and this release reads up "
                     f"to {FORMAT}. Upgrade Foreshock to open it."
                 )
-            return dict(manifest["parts"])
-        except (ValueError, KeyError, TypeError) as error:
-            raise WorkspaceError(f"{self._manifest} is not a Foreshock manifest.") from error
+            parts: Parts = manifest["parts"]
+            if not all(_PART.fullmatch(f) for tables in parts.values() for f in tables.values()):
+                raise ValueError("a part is not named by its checksum")
+        except FileNotFoundError:
+            return {}
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+            raise WorkspaceError(
+                f"{self._manifest} is not a Foreshock manifest. Restore it from a backup, or give "
+                "--workspace another folder."
+            ) from error
+        return parts
+
+
+def _links(folder: Path) -> Iterator[Path]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                yield Path(entry)
+            elif entry.is_dir():
+                yield from _links(Path(entry))
+
+
+def _whole(file: Path, table: str) -> Path:
+    """A copy that broke off lacks the mark with which every Parquet file ends."""
+    with suppress(OSError), file.open("rb") as stream:
+        stream.seek(-4, os.SEEK_END)
+        if stream.read() == b"PAR1":
+            return file
+    raise WorkspaceError(
+        f"A part of the {table} table, {file}, is missing, unreadable or cut short. Restore it "
+        "from a backup, or run again in a new workspace, into which you can copy the folder `raw`."
+    )
 
 
 Place = Workspace | str | os.PathLike[str] | None

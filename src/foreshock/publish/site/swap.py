@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from foreshock.atomic import exchange
 from foreshock.errors import WorkspaceError
 
 MARK = ".foreshock"
@@ -17,8 +18,8 @@ MARK = ".foreshock"
 def replacing(site: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `site` if the block ends well. Builds take turns.
 
-    No system can rename one full folder over another, so the old one steps aside first. Should a
-    build be killed between the two renames, the next puts it back before anything else.
+    Where the two cannot be swapped in one step, as on Windows, the old one steps aside first.
+    Should a build be killed between the two renames, the next puts it back before anything else.
     """
     new, old = (site.with_name(f".{site.name}.{end}") for end in ("new", "old"))
     try:
@@ -35,9 +36,10 @@ def replacing(site: Path) -> Iterator[Path]:
             (new / MARK).touch()
             try:
                 yield new
-                if site.exists():
-                    site.rename(old)
-                new.rename(site)
+                if not exchange(new, site):
+                    if site.exists():
+                        site.rename(old)
+                    new.rename(site)
             finally:
                 _put_back(old, site)
                 for leftover in (new, old):
@@ -45,7 +47,7 @@ def replacing(site: Path) -> Iterator[Path]:
     except OSError as error:
         raise WorkspaceError(
             f"Could not replace the site in {site}: {error}. Close any program that has its files "
-            "open and run again; the results and the last site are unchanged."
+            "open, or free some space, and run again. The results and the last site are safe."
         ) from error
 
 
