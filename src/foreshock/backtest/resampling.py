@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from foreshock.compiled import compiled
 from foreshock.models.arrays import Array
 
 CONFIDENCE = 0.95
@@ -63,7 +63,7 @@ def interval(draws_by_scheme: list[Array]) -> tuple[float, float]:
     return float(min(ends)), float(max(ends))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _ranking(score: Array, positive: Array, cluster: Array, counts: Array) -> Array:
     """One pass down the ranking serves every draw, with draws as the vectorised inner loop.
 
@@ -95,7 +95,7 @@ def _ranking(score: Array, positive: Array, cluster: Array, counts: Array) -> Ar
     return np.stack((1 - inversions / (hits * alarms), precision / hits))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_draws(total: Array, clusters: Array, counts: Array, tally: Array) -> None:
     """`tally` is scratch space, zero before and after."""
     for cluster in clusters:

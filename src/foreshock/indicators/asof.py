@@ -11,7 +11,6 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 
 from foreshock.errors import StudyError
@@ -162,7 +161,6 @@ class Releases:
         return History(values, self.frequency, (self.name,))
 
 
-@njit(cache=True)
 def _replay(
     unit: Numbers,
     column: Numbers,
@@ -173,15 +171,17 @@ def _replay(
     values: Floats,
 ) -> None:
     """Write the releases into `state` in order, and copy its window to `values` at each origin."""
+    rows = np.flatnonzero(column >= 0)
+    cell = unit[rows].astype(np.int64) * state.shape[1] + column[rows]
+    flat, latest = state.reshape(-1), np.zeros(state.size, np.int64)
     done = 0
-    for origin, until in enumerate(published):
-        for row in range(done, until):
-            if column[row] >= 0:
-                state[unit[row], column[row]] = value[row]
-        done = until
-        for each in range(len(state)):
-            for period in range(values.shape[2]):
-                values[origin, each, period] = state[each, starts[origin] + period]
+    for origin, until in enumerate(rows.searchsorted(published).tolist()):
+        if until > done:
+            # NumPy does not say which of two assignments to one cell wins.
+            new = cell[done:until]
+            np.maximum.at(latest, new, rows[done:until])
+            flat[new], done = value[latest[new]], until
+        values[origin] = state[:, starts[origin] : starts[origin] + values.shape[2]]
 
 
 def weights_as_of(links: pl.DataFrame, matrix: str, grid: Grid) -> Iterator[Floats]:

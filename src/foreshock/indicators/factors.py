@@ -6,8 +6,8 @@ region's factor is the same model, fitted to what the global factor leaves unexp
 """
 
 import numpy as np
-from numba import njit
 
+from foreshock.compiled import compiled
 from foreshock.indicators.asof import Floats, History
 from foreshock.indicators.peers import FEWEST_PEERS, regions
 from foreshock.indicators.scope import Scope
@@ -68,7 +68,7 @@ def common_factor(panel: Floats) -> tuple[Floats, Floats]:
     return factor, left
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _fit(data: Floats) -> tuple[Floats, Floats]:
     loadings, noise = np.full(len(data), 0.7), np.full(len(data), 0.5)
     persistence, shock = 0.5, 0.75
@@ -97,7 +97,7 @@ def _fit(data: Floats) -> tuple[Floats, Floats]:
     return path, loadings
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _smooth(
     data: Floats, loadings: Floats, noise: Floats, persistence: float, shock: float
 ) -> tuple[Floats, Floats, Floats]:

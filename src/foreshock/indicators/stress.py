@@ -3,8 +3,8 @@
 from functools import reduce
 
 import numpy as np
-from numba import njit
 
+from foreshock.compiled import compiled
 from foreshock.indicators.asof import Floats, History
 from foreshock.indicators.scope import Scope
 from foreshock.indicators.series import Reading, Series, combine_readings, preferred
@@ -25,7 +25,7 @@ def garch(returns: Series) -> Series:
     return returns.transform(spread, reach=GARCH_YEARS)
 
 
-@njit(cache=True)
+@compiled
 def _garch(rows: Floats) -> Floats:
     """The long-run variance is the sample's; the other two parameters come from a grid."""
     spreads = np.full(rows.shape, np.nan)

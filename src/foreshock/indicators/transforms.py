@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from foreshock.compiled import compiled
 from foreshock.indicators.asof import PERIODS_A_YEAR, Floats, History
 from foreshock.indicators.series import Series, Value, elementwise
 
@@ -106,7 +106,7 @@ def _rolling(
     return x.transform(apply, reach=years)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _windows(rows: Floats, width: int, needed: int, statistic: int) -> Floats:
     """Each window is summed on its own: a running sum would carry old rounding errors along."""
     results = np.full((len(rows), rows.shape[1] - width + 1), np.nan)

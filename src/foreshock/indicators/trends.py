@@ -1,8 +1,8 @@
 """Distances from a trend or a norm, each estimated afresh from what was known at the origin."""
 
 import numpy as np
-from numba import njit
 
+from foreshock.compiled import compiled
 from foreshock.indicators.asof import PERIODS_A_YEAR, Floats, History
 from foreshock.indicators.peers import place_among
 from foreshock.indicators.series import Reading, Series, combine_readings
@@ -28,7 +28,7 @@ def hp_gap(x: Series) -> Series:
     return x.transform(gap, reach=TREND_MEMORY_YEARS)
 
 
-@njit(cache=True)
+@compiled
 def _one_sided_gap(rows: Floats, smoothing: float, withheld: int) -> Floats:
     """The Kalman filter of a smooth trend equals the last point of the HP filter on each prefix."""
     gaps = np.full(rows.shape, np.nan)
