@@ -73,12 +73,10 @@ def reliability(scored: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
         scored.lazy()
         .drop_nulls("score")
         .group_by("model", band.alias("band"))
-        # Sorted, so that the sum's rounding does not depend on how rows fall to threads.
-        .agg(
-            rows=pl.len(),
-            mean_probability=pl.col("probability").sort().mean(),
-            realised_rate=pl.mean("outcome"),
-        )
+        .agg(rows=pl.len(), mean_probability="probability", realised_rate=pl.mean("outcome"))
+        # Sorted, so that the sum's rounding does not depend on how rows fall to threads. As a
+        # list, because Polars drops a sort that comes straight before a mean.
+        .with_columns(pl.col("mean_probability").list.sort().list.mean())
         .sort("model", "band")
         .collect()
     )
