@@ -60,6 +60,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every letter
     try:
+        " ".join(sys.argv[1:]).encode()
+    except UnicodeEncodeError:
+        sys.exit("Error: The command holds letters that are not in the terminal's encoding.")
+    try:
         try:
             app()
         finally:

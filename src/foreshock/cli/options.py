@@ -13,6 +13,12 @@ class Format(StrEnum):
     json = "json"
 
 
+def _jobs(jobs: int) -> int:
+    if jobs == 0:
+        raise typer.BadParameter("give 1 or more, or -1 for one process on each core.")
+    return jobs
+
+
 WorkspaceOption = Annotated[
     Path | None,
     typer.Option(
@@ -30,5 +36,8 @@ OfflineOption = Annotated[
     bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
 ]
 JobsOption = Annotated[
-    int, typer.Option("--jobs", metavar="N", help="Processes to use; -1 is one for each core.")
+    int,
+    typer.Option(
+        "--jobs", metavar="N", callback=_jobs, help="Processes to use; -1 is one for each core."
+    ),
 ]

@@ -1,5 +1,6 @@
 """Printing data frames and progress bars."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,14 +18,18 @@ TABLE_ROWS = 500
 
 
 def print_frame(frame: pl.DataFrame, form: Format = Format.table, title: str = "") -> None:
-    if form is Format.csv:
-        sys.stdout.write(csv_text(frame))
-    elif form is Format.json:
-        print(frame.write_json())
-    else:
-        console().print(frame_table(frame.head(TABLE_ROWS), title))
+    binary = pl.selectors.binary()
+    if form is Format.table:
+        shown = frame.head(TABLE_ROWS).with_columns(binary.bin.size().cast(pl.String) + " bytes")
+        console().print(frame_table(shown, title))
         if frame.height > TABLE_ROWS:
             print(f"First {TABLE_ROWS} of {frame.height:,} rows; --format csv prints them all.")
+        return
+    # Data that goes to a file or a program keeps every letter, whatever the terminal has.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    frame = frame.with_columns(binary.bin.encode("base64"))
+    sys.stdout.write(csv_text(frame) if form is Format.csv else f"{frame.write_json()}\n")
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], depth: int = 0)
             merged[key] = value
         if depth == 0 and key in ("predictors", "rivals", "models") and isinstance(value, Mapping):
             merged[key] = {name: kept for name, kept in merged[key].items() if kept is not False}
-    if depth == 0 and "headline" in base and "headline" not in changes:
+    if depth == 0 and isinstance(base.get("headline"), Mapping) and "headline" not in changes:
         merged["headline"] = _without_removed(base["headline"], merged)
     return merged
 
