@@ -108,7 +108,7 @@ def _column(
         itself = listed or unknown
     else:
         itself = described.get(node.name, unknown) if isinstance(node, Name | SeriesId) else unknown
-    root = _transformed(node, described) or name
+    root = _transformed(node if given.formula else Name(name)) or name
     family = (described.get(root, unknown) if itself is unknown else itself).family
     return Column(
         indicator=name,
@@ -122,11 +122,11 @@ def _column(
     )
 
 
-def _transformed(node: Node | str, described: Mapping[str, Indicator]) -> str | None:
+def _transformed(node: Node | str) -> str | None:
     """The indicator under a chain of functions of one input, such as `change(public_debt, 3)`."""
     if isinstance(node, Name) and node.name in catalogue():
         inner = parse(catalogue()[node.name].formula)
-        deeper = _transformed(inner, described)
+        deeper = _transformed(inner)
         return deeper if deeper in catalogue() else node.name
     if isinstance(node, Name | SeriesId):
         return node.name
@@ -134,6 +134,6 @@ def _transformed(node: Node | str, described: Mapping[str, Indicator]) -> str | 
         inputs = [each for _, each in node.arguments if not isinstance(each, float | str)]
         match inputs:
             case [Arithmetic(_, float(), shifted)]:
-                inputs = [shifted]
-        return _transformed(inputs[0], described) if len(inputs) == 1 else None
+                return _transformed(shifted, described)
+        return _transformed(inputs[0]) if len(inputs) == 1 else None
     return None
