@@ -1,7 +1,7 @@
 """A paper's same-year detection of Nigeria's banking crises, and what is left without its leaks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -44,6 +44,13 @@ LEAST_IMPORTANCE = 0.01
 SELECTOR = ModelSpec(
     kind="sklearn.ensemble.GradientBoostingClassifier", scale="standard", balance="smote"
 )
+# The paper gives the settings that its search chose, not its grid. This one surrounds them.
+GRID = {
+    "logit": ("C", (0.1, 1.0, 10.0)),
+    "random-forest": ("max_depth", (2, 5, None)),
+    "svm": ("gamma", (0.01, 0.1, 1.0)),
+    "xgboost": ("max_depth", (2, 5, 8)),
+}
 RANDOM, DESCRIBED = "random split", "split as described"
 
 
@@ -149,12 +156,22 @@ class _Recipe:
         if self.outcome[fold.train].sum() < FEWEST_OF_A_CLASS:
             return
         folds = shuffled_folds(self.panel, fold.train, self.study.protocol.seed)
-        predictions = [self._predictions(each, self.chosen) for each in folds]
-        for model in self.study.models:
-            pairs = zip(folds, predictions, strict=True)
-            each = pl.Series([auc(self.outcome[f.test], p[model]) for f, p in pairs])
+        for model, spec in self.study.models.items():
             note = "Five folds, at the settings that the paper's grid search chose."
-            yield figure("cross-validation", model, "auc", each.mean(), note=note)  # type: ignore[arg-type]
+            yield figure("cross-validation", model, "auc", self._mean_auc(spec, folds), note=note)
+        for model, spec in self.study.models.items():
+            key, values = GRID[model]
+            for value in values:
+                tried = spec.model_copy(update={"params": spec.params | {key: value}})
+                item = f"{model}, {key} {value or 'unlimited'}"
+                yield figure("grid search", item, "auc", self._mean_auc(tried, folds))
+
+    def _mean_auc(self, spec: ModelSpec, folds: list[Fold]) -> float:
+        alone = replace(self, study=self.study.model_copy(update={"models": {"model": spec}}))
+        each = (
+            auc(self.outcome[f.test], alone._predictions(f, self.chosen)["model"]) for f in folds
+        )
+        return float(np.mean([score for score in each if score is not None]))
 
     def _test_set(self, section: str, fold: Fold) -> Iterator[Figure]:
         years = self.years[fold.test]
