@@ -41,7 +41,7 @@ def drivers(
     day = checked_origin(stored, origin)
     made = stored.forecasts().filter(origin=day)
     value = pl.col("value")
-    place = 100 * (value.rank() - 0.5) / value.count()
+    place = pl.when(stored.whole).then(100 * (value.rank() - 0.5) / value.count())
     seen = (
         stored.scan("inputs")
         .filter(origin=day)
@@ -92,6 +92,7 @@ def importance(
     # A contribution of zero has no row, so divide by the number of forecasts.
     table = (
         shown_contributions(stored, by)
+        .filter(stored.whole)
         .group_by(*KEY, "indicator", "name")
         .agg(pl.sum("contribution"))
         .with_columns(

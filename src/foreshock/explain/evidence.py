@@ -7,6 +7,7 @@ import polars as pl
 from scipy.special import stdtr
 
 from foreshock.backtest.samples import periods_of
+from foreshock.errors import MissingDataError
 from foreshock.estate.workspace import Workspace
 from foreshock.explain.drivers import shown_contributions
 from foreshock.explain.regression import shapley_regression
@@ -36,6 +37,11 @@ def driver_regression(
     protocol = stored.study.protocol
     scored = stored.explained("contributions").filter(SHOWN, periods_of(protocol)[ALL])
     rows = scored.sort(KEY).collect()
+    if rows.is_empty():
+        raise MissingDataError(
+            f"{study} explains no whole origin whose outcome is known, so there is nothing to "
+            'regress. Run a study that extends it with protocol.explained = "yearly".'
+        )
     parts = shown_contributions(stored, by).join(rows.lazy(), on=KEY, how="semi").collect()
     drivers = (
         parts.group_by("indicator", "name", "predictor")

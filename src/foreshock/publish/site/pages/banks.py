@@ -39,7 +39,7 @@ def _pages(board: Board, *, leads: bool) -> Iterator[Page]:
     paths["The model's record"] = board.studies[0].model_path
     for page in (*linked.values(), _any_bank(board, register)):
         links = Custom("bank_links.html", {"paths": paths, "path": page.path})
-        yield replace(page, top=[links, *page.top], menu="Banks")
+        yield replace(page, top=[links, *page.top], menu="Banks", real=True)
 
 
 def _search(board: Board, register: Register) -> Page:
@@ -51,7 +51,6 @@ def _search(board: Board, register: Register) -> Page:
         study.label,
         f"Each bank's chance of failing {study.window}: {count(now.height, 'bank')}, on their "
         f"reports for {day(now.select(pl.max('report')).item())}.",
-        simulated=False,
         top=[
             Custom("standing.html", {"standing": study.trust}),
             Custom("bank_search.html", {"folder": board.folder, "states": states}),
@@ -67,7 +66,6 @@ def _any_bank(board: Board, register: Register) -> Page:
     return Page(
         f"{board.folder}/bank.html",
         "Bank",
-        simulated=False,
         top=[Custom("bank.html", values)],
         standing=study.trust,
         files={f"{board.folder}/data/{n}.js": text.encode() for n, text in shards.items()},
@@ -80,7 +78,6 @@ def _record(board: Board, register: Register) -> Page:
         f"{board.folder}/record.html",
         "Failures caught and missed",
         "How the backtest did in each year, and where it had put each bank that failed.",
-        simulated=False,
         top=[Custom("standing.html", {"standing": study.trust})],
         sections=[_years(study), _failures(board, register)],
         standing=study.trust,
@@ -93,7 +90,7 @@ def _runs(board: Board) -> Page:
     if origin > EVE_OF_THE_RUNS:
         sections.append(_exposed(board, "In hindsight: the eve of March 2023", EVE_OF_THE_RUNS))
     path = f"{board.folder}/runs.html"
-    return Page(path, "Run vulnerability", runs.ABOUT, simulated=False, sections=sections)
+    return Page(path, "Run vulnerability", runs.ABOUT, sections=sections)
 
 
 def _years(study: Shown) -> Section:
