@@ -27,6 +27,10 @@ def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise InputError("Give one query that only reads, such as SELECT or DESCRIBE.")
             return _to_frame(connection.sql(query))
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
         except duckdb.PermissionException as error:
             raise InputError("A query can read only the workspace's tables.") from error
         except duckdb.CatalogException as error:

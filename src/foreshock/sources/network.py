@@ -3,7 +3,8 @@
 import os
 import re
 import threading
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -47,6 +48,7 @@ class Network:
     def __init__(self) -> None:
         self._hosts: dict[str, Host] = {}
         self._opening = threading.Lock()
+        self._cancelled = False
         self._mirror = os.environ.get("FORESHOCK_MIRROR", "").strip().rstrip("/")
         if self._mirror and not re.fullmatch(_MIRROR, self._mirror):
             raise InputError(
@@ -57,9 +59,8 @@ class Network:
         return self._hosts.setdefault(urlsplit(url).netloc, Host())
 
     def cancel(self) -> None:
-        """Fail every later request, so that an interrupted refresh ends soon."""
-        for host in list(self._hosts.values()):
-            host.failure = SourceError("The download was interrupted.")
+        """Fail every request, under way or later, so that an interrupted refresh ends soon."""
+        self._cancelled = True
 
     def close(self) -> None:
         if "_client" in vars(self):
@@ -70,13 +71,14 @@ class Network:
         host = self.host(url)
         address = f"{self._mirror}/{url.partition('://')[2]}" if self._mirror else url
         with host.turn:
+            self._check_cancelled()
             if host.failure:
                 raise host.failure
             try:
                 reply = self._send(address, headers)
                 host.answered = True
                 try:
-                    return _save_body(reply, url, file)
+                    return _save_body(reply, url, file, self._check_cancelled)
                 finally:
                     reply.close()
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -88,6 +90,10 @@ class Network:
             except httpx.HTTPError as error:
                 silent = isinstance(error, httpx.TimeoutException)
                 raise PassingError(f"{url} broke off: {error}", whole_host=silent) from error
+
+    def _check_cancelled(self) -> None:
+        if self._cancelled:
+            raise SourceError("The download was interrupted.")
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -120,10 +126,14 @@ class Network:
         threading.Thread(target=send, daemon=True).start()
         if not connected.wait(CONNECT_SECONDS):
             raise httpx.ConnectTimeout("timed out")
+        while not wait([reply], timeout=0.2).done:
+            self._check_cancelled()
         return reply.result()
 
 
-def _save_body(reply: httpx.Response, url: str, file: Path) -> str | None:
+def _save_body(
+    reply: httpx.Response, url: str, file: Path, check: Callable[[], None]
+) -> str | None:
     status = reply.status_code
     answer = f"{url} answered {status} {reply.reason_phrase}"
     if status == 304:
@@ -140,6 +150,7 @@ def _save_body(reply: httpx.Response, url: str, file: Path) -> str | None:
         raise too_large
     with file.open("wb") as stream:
         for chunk in reply.iter_bytes():
+            check()
             stream.write(chunk)
             if stream.tell() > MAX_DOWNLOAD_BYTES:
                 raise too_large
