@@ -134,6 +134,6 @@ def _transformed(node: Node | str) -> str | None:
         inputs = [each for _, each in node.arguments if not isinstance(each, float | str)]
         match inputs:
             case [Arithmetic(_, float(), shifted)]:
-                return _transformed(shifted, described)
+                return _transformed(shifted)
         return _transformed(inputs[0]) if len(inputs) == 1 else None
     return None
