@@ -54,6 +54,7 @@ def test_does_not_follow_a_link_out_of_the_site(client, workspace):
     except OSError:
         pytest.skip("this account may not make symbolic links")
     assert client.get("/link.json").status_code == 404
+    (workspace.site / "link.json").unlink()  # or no later test could open the workspace
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,10 @@ SUPERSEDED_BYTES = 1_000_000_000
 
 _PART = re.compile(r"[0-9a-f]{24}\.parquet")
 _UNFINISHED = re.compile(r"\.[0-9a-f]{32}\.partial")
-_OWN_FOLDERS = ("tables", "raw", "cache", "studies", "briefs", "exports")
-# The server checks each file of the site itself.
-_OWN_NAMES = ("manifest.json", "desk.toml", "site", *_OWN_FOLDERS)
+_OWN_NAMES = (
+    *("manifest.json", "desk.toml", "later_defaults.csv"),
+    *("tables", "raw", "cache", "site", "studies", "briefs", "exports"),
+)
 
 Parts = dict[str, dict[str, str]]
 
@@ -145,8 +146,7 @@ class Workspace:
 
     def _refuse_links(self) -> None:
         """The folder may be someone else's, and a link would have us read or write outside it."""
-        links = [self.root / name for name in _OWN_NAMES if (self.root / name).is_symlink()]
-        for link in links or (each for name in _OWN_FOLDERS for each in _links(self.root / name)):
+        if link := next((link for name in _OWN_NAMES for link in _links(self.root / name)), None):
             raise WorkspaceError(
                 f"{link} is a link, and a workspace follows none. Put a copy in its place, or "
                 "link to the workspace as a whole."
@@ -174,12 +174,13 @@ class Workspace:
         return parts
 
 
-def _links(folder: Path) -> Iterator[Path]:
-    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+def _links(path: Path) -> Iterator[Path]:
+    if path.is_symlink():
+        yield path
+        return
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(path) as entries:
         for entry in entries:
-            if entry.is_symlink():
-                yield Path(entry)
-            elif entry.is_dir():
+            if entry.is_symlink() or entry.is_dir():
                 yield from _links(Path(entry))
 
 

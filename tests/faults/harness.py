@@ -1,0 +1,75 @@
+"""The smallest run that still downloads, fits, explains and builds a site."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import polars as pl
+from support import shared
+
+from foreshock.estate.workspace import Workspace
+from foreshock.jobs.run import run
+from foreshock.sources import simulated
+
+STUDY = """
+units = "covered"
+events = { crisis = "debt", chronology = "simulated" }
+protocol = { train_from = 1995, first_origin = 2022, warm_up_years = 0, draws = 100 }
+rivals.debt-to-gdp.formula = "debt"
+models.logit.kind = "logit"
+predictors.debt = { formula = "'simulated.debt'", sign = 1 }
+"""
+WITH_DOWNLOAD = STUDY + """predictors.fear.formula = "'vix.close'"\n"""
+VIX = "DATE,CLOSE\n" + "".join(f"12/30/{year},{10 + year % 7}\n" for year in range(1990, 2026))
+
+
+def lay_world(folder):
+    """Under an owner of its own, since a run drops the demo's world."""
+    few = pl.col("unit") <= "S12"
+    world = {
+        name: table.filter(few) if "unit" in table.columns else table
+        for name, table in simulated.world().items()
+    }
+    world["observations"] = world["observations"].filter(indicator="simulated.debt")
+    Workspace(folder).commit({"source/world": world})
+    return folder
+
+
+def write_study(folder, text):
+    folder.mkdir(exist_ok=True)
+    (folder / "small.toml").write_text(text, encoding="utf-8")
+    return folder / "small.toml"
+
+
+def run_small(study, folder, **options):
+    return run(study, as_of="2025-12-31", jobs=1, workspace=folder, **options)
+
+
+def tables_in(folder):
+    """By owner, the checksum of each table as it lies on the disk."""
+    parts = json.loads((folder / "manifest.json").read_bytes())["parts"]
+    return {
+        owner: {table: _checksum(folder / "tables" / file) for table, file in tables.items()}
+        for owner, tables in parts.items()
+    }
+
+
+def site_in(folder):
+    files = (file for file in (folder / "site").rglob("*") if file.is_file())
+    return {file.relative_to(folder): _checksum(file) for file in files}
+
+
+def _checksum(file):
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+@contextmanager
+def standin_with(*options):
+    command = [sys.executable, shared("standin/serve"), "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()

@@ -1,0 +1,122 @@
+"""A whole run against providers that fail."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import polars as pl
+import pytest
+from faults.harness import (
+    VIX,
+    WITH_DOWNLOAD,
+    lay_world,
+    run_small,
+    site_in,
+    standin_with,
+    tables_in,
+    write_study,
+)
+from provider_support import Reply, age_downloads, refuse_connections
+
+from foreshock.errors import MissingDataError, SourceError, UnreachableError
+from foreshock.estate.workspace import Workspace
+from foreshock.jobs.run import run
+from foreshock.sources import download, network
+
+pytest_plugins = ["provider_support"]
+
+REAL = """
+units = ["ARG", "BRA", "ESP", "GRC", "IDN", "ITA", "KOR", "MEX", "SWE", "THA", "TUR", "USA"]
+events = { crisis = "banking", chronology = "laeven-valencia-2020" }
+protocol = { first_origin = 2009, last_origin = 2011, warm_up_years = 0, draws = 100 }
+rivals.credit-gap.formula = "gap"
+models.logit.kind = "logit"
+predictors.gap = { formula = "'bis-gap.gap'", sign = 1 }
+predictors.fear.formula = "'vix.close'"
+"""
+
+
+@pytest.fixture
+def run_real(tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
+    study = write_study(tmp_path, REAL)
+
+    def run_through(name, *options):
+        with standin_with(*options) as address:
+            monkeypatch.setenv("FORESHOCK_MIRROR", address)
+            return run(study, as_of="2011-12-31", jobs=1, workspace=tmp_path / name)
+
+    return run_through
+
+
+def test_passing_faults_change_neither_tables_nor_site(run_real, tmp_path, monkeypatch):
+    run_real("clean")
+    pauses = []
+    monkeypatch.setattr(download, "_pause", lambda state: pauses.append(state) or 0)
+    run_real("faulty", "--faults", "3")
+    assert pauses
+    assert tables_in(tmp_path / "faulty") == tables_in(tmp_path / "clean")
+    assert site_in(tmp_path / "faulty") == site_in(tmp_path / "clean")
+
+
+def test_with_a_predictors_host_down_the_results_say_what_they_lack(run_real):
+    results = run_real("down", "--down", "cdn.cboe.com")
+    (lacking,) = results.sources.filter(pl.col("status") != "fresh").to_dicts()
+    assert (lacking["source"], lacking["status"]) == ("vix", "missing")
+    assert "503" in lacking["problem"]
+    assert "Run without Cboe volatility index" in results.reports["small"].about["caveats"][0]
+
+
+def test_with_the_chronologys_host_down_there_are_no_results(run_real, tmp_path):
+    with pytest.raises(MissingDataError, match=r"laeven-valencia-2020 is missing: .*503"):
+        run_real("down", "--down", "static-content.springer.com")
+    assert not Workspace(tmp_path / "down").owners("study/")
+
+
+@pytest.fixture
+def month_old(tmp_path, provider):
+    """A study, and a workspace whose one download has grown old."""
+    provider.script["VIX"] = [Reply(VIX.encode())]
+    study, folder = write_study(tmp_path, WITH_DOWNLOAD), lay_world(tmp_path / "workspace")
+    workspace = Workspace(folder)
+    run_small(study, workspace)
+    age_downloads(workspace.raw)
+    row = workspace.read("sources", "source/vix").with_columns(fetched=date(2020, 1, 1))
+    workspace.commit({"source/vix": {"sources": row}}, merge=True)
+    return study, folder
+
+
+def test_with_a_host_down_the_old_copy_is_used_and_called_stale(month_old, provider):
+    before = tables_in(month_old[1])["study/small"]["forecasts"]
+    provider.script["VIX"] = [Reply(status=503)]
+    results = run_small(*month_old)
+    assert results.sources["status"].to_list() == ["stale"]
+    age = results.sources["age_days"].item()
+    assert age > 365 and f"is {age} days old" in results.reports["small"].about["caveats"][0]
+    assert tables_in(month_old[1])["study/small"]["forecasts"] == before
+
+
+def test_offline_opens_no_socket(month_old, monkeypatch):
+    opened = []
+    for name in ("socket", "getaddrinfo"):
+        monkeypatch.setattr(socket, name, lambda *arguments, **_: opened.append(arguments))
+    assert run_small(*month_old, offline=True).sources["status"].to_list() == ["stale"]
+    assert not opened
+
+
+def test_an_interrupt_does_not_wait_for_a_silent_provider(tmp_path, monkeypatch):
+    with ThreadPoolExecutor() as pool, socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("FORESHOCK_MIRROR", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        shared = network.Network()
+        saving = pool.submit(shared.save, "https://provider.example/data", {}, tmp_path / "data")
+        with silent.accept()[0]:
+            shared.cancel()
+            with pytest.raises(SourceError, match="interrupted"):
+                saving.result(timeout=60)
+
+
+def test_with_no_provider_in_reach_the_message_names_both_ways_on(tmp_path, monkeypatch):
+    refuse_connections(monkeypatch)
+    monkeypatch.setattr(network, "CONNECT_SECONDS", 1)  # Windows is slow to refuse
+    with pytest.raises(UnreachableError, match=r"FORESHOCK_MIRROR.*`foreshock demo`"):
+        run(workspace=tmp_path)
