@@ -7,24 +7,26 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import threadpool_limits
 
 from foreshock.errors import StudyError
 from foreshock.models.arrays import Array
 from foreshock.models.cores import Core, Linear
+from foreshock.models.extra_trees import Forest, grow_forest
 from foreshock.models.frozen import Frozen
-from foreshock.models.learners import core_of, make_learner
+from foreshock.models.learners import core_of, make_learner, plain_extra_trees
 from foreshock.models.linear import POST_CRISIS
-from foreshock.models.preparation import Preparation, learn_preparation
+from foreshock.models.preparation import Preparation
 from foreshock.models.selection import select_columns
 from foreshock.models.training import TrainingSet
 from foreshock.models.tuning import search_grid
 from foreshock.models.weights import balanced, by_recency
-from foreshock.studies.model_spec import ModelSpec
+from foreshock.studies.model_spec import KINDS, ModelSpec
+from foreshock.threads import one_thread
 
 _BACKGROUND_ROWS = 16
 _BACKGROUND_POOL = 512
 _SMOTE_NEIGHBOURS = 5
+_CELLS_AT_ONCE = 2**21
 
 
 def fit_model(spec: ModelSpec, training: TrainingSet, seed: int) -> Frozen:
@@ -32,42 +34,57 @@ def fit_model(spec: ModelSpec, training: TrainingSet, seed: int) -> Frozen:
 
     A training set with one class, or no predictor that varies, gives its smoothed base rate.
     """
-
-    def fit(params: dict[str, Any], rows: TrainingSet) -> Frozen:
-        chosen = spec.model_copy(update={"params": spec.params | params})
-        return replace(_fit(chosen, rows, seed), tuned=params)
-
-    with threadpool_limits(1):
-        return fit(search_grid(spec.grid, training, fit), training)
+    return fit_and_predict(spec, training, seed)[0]
 
 
-def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> Frozen:
-    X, y = np.asarray(training.X, dtype=float), training.y.astype(int)
-    if len(np.unique(y)) < 2:
-        X = X[:0]
-    preparation = learn_preparation(X, cap=spec.capping, scale=spec.scaling, impute=spec.imputation)
-    core: Core
-    if len(preparation.columns):
-        if spec.select:
-            preparation = preparation.keep(
-                select_columns(
-                    spec.select,
-                    len(preparation.columns),
-                    lambda kept: _importance(spec, training, preparation.keep(kept), seed),
-                )
+def fit_and_predict(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Array]:
+    """`fit_model`, and its probabilities for the training rows."""
+
+    def fit(params: dict[str, Any], rows: TrainingSet) -> tuple[Frozen, Array]:
+        return _fit(spec.model_copy(update={"params": spec.params | params}), rows, seed)
+
+    with one_thread():
+        tuned = search_grid(spec.grid, training, lambda params, rows: fit(params, rows)[0])
+        model, fitted = fit(tuned, training)
+    return replace(model, tuned=tuned), fitted
+
+
+def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Array]:
+    preparation, Z = training.prepared(spec.capping, spec.scaling, spec.imputation)
+
+    def keeping(kept: Array) -> tuple[Preparation, Array]:
+        return preparation.keep(kept), Z if len(kept) == Z.shape[1] else Z.take(kept, axis=1)
+
+    if spec.select and Z.shape[1]:
+        preparation, Z = keeping(
+            select_columns(
+                spec.select,
+                Z.shape[1],
+                lambda kept: _importance(spec, training, *keeping(kept), seed),
             )
-        core = core_of(spec.kind, _train(spec, training, preparation, seed))
-    else:
-        log_odds = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+        )
+    core: Core
+    if not Z.shape[1]:
+        crises = training.y.sum()
+        log_odds = np.log((crises + 0.5) / (len(Z) - crises + 0.5))
         core = Linear(float(log_odds), np.empty(0), np.empty(0))
+        scores = core.score(Z)
+    elif isinstance(learner := _train(spec, training, preparation, Z, seed), Forest):
+        core, scores = learner.trees, learner.fitted[: len(Z)]
+    else:
+        core = core_of(spec.kind, learner)
+        parts = np.array_split(Z, 1 + Z.size // _CELLS_AT_ONCE)
+        scores = np.concatenate([core.score(part) for part in parts])
     names, families = tuple(training.names), tuple(training.families)
-    background = _background(core, preparation, X, seed)
-    return Frozen(spec.kind, names, families, {}, preparation, core, background)
+    background = _background(Z, scores, seed)
+    return Frozen(spec.kind, names, families, {}, preparation, core, background), core.link(scores)
 
 
-def _train(spec: ModelSpec, training: TrainingSet, preparation: Preparation, seed: int) -> Any:
-    """The fitted estimator."""
-    Z, y = preparation.apply(training.X), training.y.astype(int)
+def _train(
+    spec: ModelSpec, training: TrainingSet, preparation: Preparation, Z: Array, seed: int
+) -> Any:
+    """The fitted estimator. `Z` is shared with other models, so a stranger gets a copy."""
+    Z, y = Z if spec.kind in KINDS else Z.copy(), training.y.astype(int)
     weight = by_recency(training.origin, spec.half_life_years)
     if spec.balance == "weights":
         weight = balanced(y, weight)
@@ -78,8 +95,10 @@ def _train(spec: ModelSpec, training: TrainingSet, preparation: Preparation, see
         Z = np.vstack([Z, preparation.apply(training.post_crisis)])
         y, weight = np.append(y, np.full(count, POST_CRISIS)), np.append(weight, np.ones(count))
 
-    learner = make_learner(spec, np.asarray(training.signs, dtype=int)[preparation.columns], seed)
     weighted = spec.balance == "weights" or spec.half_life_years is not None
+    if not weighted and (settings := plain_extra_trees(spec, Z)):
+        return grow_forest(Z, y, *settings, seed)
+    learner = make_learner(spec, np.asarray(training.signs, dtype=int)[preparation.columns], seed)
     if weighted and not has_fit_parameter(learner, "sample_weight"):
         raise StudyError(
             f'{spec.kind} takes no row weights. Remove `half_life_years` and balance = "weights".'
@@ -109,20 +128,20 @@ def _smote(Z: Array, y: Array, weight: Array, seed: int) -> tuple[Array, Array, 
 
 
 def _importance(
-    spec: ModelSpec, training: TrainingSet, preparation: Preparation, seed: int
+    spec: ModelSpec, training: TrainingSet, preparation: Preparation, Z: Array, seed: int
 ) -> Array:
     """The learner's own importances; those of extra trees where it has none."""
-    learner = _train(spec, training, preparation, seed)
+    learner = _train(spec, training, preparation, Z, seed)
     if not hasattr(learner, "feature_importances_"):
         stand_in = spec.model_copy(update={"kind": "extra-trees", "params": {}})
-        learner = _train(stand_in, training, preparation, seed)
+        learner = _train(stand_in, training, preparation, Z, seed)
     return np.asarray(np.nan_to_num(learner.feature_importances_), dtype=float)
 
 
-def _background(core: Core, preparation: Preparation, X: Array, seed: int) -> Array:
+def _background(Z: Array, scores: Array, seed: int) -> Array:
     """Training rows spread evenly from the safest to the riskiest."""
-    pool = preparation.apply(X[np.random.default_rng(seed).permutation(len(X))[:_BACKGROUND_POOL]])
-    if len(pool) <= _BACKGROUND_ROWS:
-        return pool
-    middles = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * len(pool)
-    return np.take(pool, np.argsort(core.score(pool), kind="stable")[middles.astype(int)], axis=0)
+    pool = np.random.default_rng(seed).permutation(len(Z))[:_BACKGROUND_POOL]
+    if len(pool) > _BACKGROUND_ROWS:
+        middles = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * len(pool)
+        pool = pool[np.argsort(scores[pool], kind="stable")[middles.astype(int)]]
+    return np.take(Z, pool, axis=0)

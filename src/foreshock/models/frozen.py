@@ -48,7 +48,7 @@ class Frozen:
         """The uncalibrated probability of each row, whatever other rows come with it."""
         return self.core.predict(self.prepare(X))
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, *, compressed: bool = True) -> bytes:
         """A NumPy archive, which `thaw` reads."""
         if not self.storable:
             raise InputError(
@@ -63,7 +63,8 @@ class Frozen:
             "tuned": self.tuned,
         }
         buffer = io.BytesIO()
-        np.savez_compressed(
+        save = np.savez_compressed if compressed else np.savez
+        save(
             buffer,
             header=np.array(json.dumps(header).encode()),
             background=self.background,

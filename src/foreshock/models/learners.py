@@ -3,6 +3,7 @@
 Crises are few and come in waves, so the defaults shrink hard: shallow boosters, large leaves.
 """
 
+import math
 import pkgutil
 from typing import Any
 
@@ -79,6 +80,16 @@ def make_learner(spec: ModelSpec, signs: Array, seed: int) -> Any:
     if spec.signed or spec.kind == "signal":
         settings |= dict.fromkeys(_SIGN_PARAMETERS, tuple(signs.tolist()))
     return learner.set_params(**{key: settings[key] for key in settings if key in known})
+
+
+def plain_extra_trees(spec: ModelSpec, Z: Array) -> tuple[int, int, int] | None:
+    """Trees, leaf size and trial cuts, where `grow_forest` can stand in for scikit-learn."""
+    if spec.kind != "extra-trees" or spec.signed or spec.params.keys() - _FOREST.keys():
+        return None
+    count, leaf, tries = (_FOREST | spec.params).values()
+    settings: Any = count, leaf, math.isqrt(Z.shape[1]) if tries == "sqrt" else tries
+    whole = all(type(each) is int and 0 < each < 2**31 for each in settings)
+    return settings if whole and not np.isnan(Z).any() else None
 
 
 def core_of(kind: str, learner: Any) -> Core:

@@ -12,6 +12,7 @@ from foreshock.models.arrays import Array
 # Tree libraries work in single precision, which overflows not far beyond this.
 _LARGEST = 1e30
 _RANK_KNOTS = 101
+_CELLS_AT_ONCE = 2**16  # so that working copies stay in the CPU's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +29,37 @@ class Preparation:
     fill: Array  # NaN leaves a gap as it is
 
     def apply(self, X: Array) -> Array:
-        Z = np.clip(_finite(X[:, self.columns]), self.low, self.high)
-        if self.knots.size:
-            for j in range(Z.shape[1]):
-                Z[:, j] = np.interp(Z[:, j], self.knots[j], self.ranks[j])
-        Z = (Z - self.centre) / self.spread
-        return np.ascontiguousarray(np.where(np.isnan(Z), self.fill, Z))
+        Z = np.empty((len(X), len(self.columns)))
+        for block in _blocks(*Z.shape):
+            own = self.keep(block)
+            scaled = own._scaled(_by_column(X[:, own.columns]))
+            Z[:, block] = np.where(np.isnan(scaled), own.fill[:, None], scaled).T
+        return Z
 
-    def keep(self, chosen: Array) -> "Preparation":
+    def _scaled(self, by_column: Array) -> Array:
+        """Gaps stay gaps, and a sorted column stays sorted."""
+        Z = np.clip(by_column, self.low[:, None], self.high[:, None])
+        if self.knots.size:
+            for j, column in enumerate(Z):
+                Z[j] = np.interp(column, self.knots[j], self.ranks[j])
+        Z -= self.centre[:, None]
+        Z /= self.spread[:, None]
+        return Z
+
+    def keep(self, chosen: Array | slice) -> "Preparation":
         return Preparation(*(getattr(self, part.name)[chosen] for part in fields(self)))
 
 
 def learn_preparation(X: Array, *, cap: float, scale: str, impute: str) -> Preparation:
     """Columns that are empty or constant in `X` teach nothing, and are dropped."""
-    ordered = np.sort(np.clip(_finite(X), -_LARGEST, _LARGEST).T, axis=1)
+    parts = [_learn(X, block, cap, scale, impute) for block in _blocks(*X.shape)]
+    names = [each.name for each in fields(Preparation)]
+    return Preparation(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+
+
+def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Preparation:
+    ordered = np.clip(_by_column(X[:, block]), -_LARGEST, _LARGEST)
+    ordered.sort(axis=1)
     low, high = _quantiles(ordered, np.array([0.0, 1.0])).T
     columns = np.flatnonzero(low < high)
     ordered, width = ordered[columns], len(columns)
@@ -60,23 +78,32 @@ def learn_preparation(X: Array, *, cap: float, scale: str, impute: str) -> Prepa
             ranks[j] = (column.searchsorted(points) + column.searchsorted(points, "right")) / 2
 
     zeros, gaps = np.zeros(width), np.full(width, np.nan)
-    learned = Preparation(columns, low, high, knots, ranks, zeros, zeros + 1, gaps)
+    learned = Preparation(block.start + columns, low, high, knots, ranks, zeros, zeros + 1, gaps)
+    if not width or (scale, impute) == ("none", "none"):
+        return learned
+    Z = learned._scaled(ordered)
     if scale != "none":
-        Z = learned.apply(X)
-        spread = np.nanstd(Z, axis=0)
+        centre, spread = np.nanmean(Z, axis=1), np.nanstd(Z, axis=1)
         spread[spread == 0] = 1.0
-        learned = replace(learned, centre=np.nanmean(Z, axis=0), spread=spread)
+        learned = replace(learned, centre=centre, spread=spread)
+        Z = (Z - centre[:, None]) / spread[:, None]
     if impute == "mean":
-        return replace(learned, fill=np.nanmean(learned.apply(X), axis=0))
+        return replace(learned, fill=np.nanmean(Z, axis=1))
     if impute == "median":
-        ordered = np.sort(learned.apply(X).T, axis=1)
-        return replace(learned, fill=_quantiles(ordered, np.array([0.5]))[:, 0])
+        return replace(learned, fill=_quantiles(Z, np.array([0.5]))[:, 0])
     return learned
 
 
-def _finite(X: Array) -> Array:
-    """An infinity comes from dividing by zero, and is no more a value than NaN is."""
-    return np.where(np.isfinite(X), X, np.nan)
+def _blocks(rows: int, width: int) -> list[slice]:
+    step = max(_CELLS_AT_ONCE // max(rows, 1), 8)
+    return [slice(start, start + step) for start in range(0, max(width, 1), step)]
+
+
+def _by_column(X: Array) -> Array:
+    """A copy with a row for each column. An infinity comes from dividing by zero, and is a gap."""
+    turned = np.array(X.T, dtype=float, order="C")
+    turned[np.isinf(turned)] = np.nan
+    return turned
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:
