@@ -40,6 +40,10 @@ class WorkspaceError(ForeshockError):
     """The workspace cannot be opened or written."""
 
 
+class ClusterError(ForeshockError):
+    """A Dask cluster cannot be reached or used."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no choice is close."""
     close = get_close_matches(word, list(choices), n=1)

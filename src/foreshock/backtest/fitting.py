@@ -1,17 +1,16 @@
 """Fitting a study's models and rivals on each fold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
+from foreshock.backtest.fit_cache import keep, member_keys, recall
+from foreshock.backtest.members import Candidate, Fit, fit_members
+from foreshock.backtest.scheduler import in_order
 from foreshock.backtest.splits import Fold
+from foreshock.estate.cache import NO_CACHE, Cache
 from foreshock.indicators.panel import Panel
-from foreshock.models.arrays import Array
-from foreshock.models.fit import fit_model
-from foreshock.models.headline import Member
 from foreshock.models.training import TrainingSet
 from foreshock.studies.model_spec import ModelSpec
 from foreshock.studies.schema import Study
@@ -22,25 +21,6 @@ RIVAL = ModelSpec(kind="logit", signed=True, scale="rank", params={"prior": 1.0,
 The slope is all but fixed: a fitted one would silence a rival that had failed in the training
 years, and it is for the out-of-sample record to set its weight.
 """
-FLOOR_SHARE_OF_BASE_RATE = 0.05
-
-
-@dataclass(frozen=True)
-class Candidate:
-    name: str
-    spec: ModelSpec
-    columns: list[int]
-    signs: list[int]
-    best_column: bool = False
-
-
-@dataclass(frozen=True)
-class Fit:
-    members: dict[str, Member]
-    predictions: dict[str, Array]
-    """Each member's own, uncalibrated probability for the fold's test rows."""
-    signs: dict[str, int]
-    """Each member's first sign: for a rival, its direction."""
 
 
 def candidates_of(study: Study, panel: Panel) -> list[Candidate]:
@@ -55,13 +35,39 @@ def candidates_of(study: Study, panel: Panel) -> list[Candidate]:
     return candidates
 
 
-def fit_folds(study: Study, panel: Panel, folds: list[Fold], jobs: int) -> Iterator[Fit]:
-    candidates, values = candidates_of(study, panel), panel.readings.values
-    tasks = (
-        delayed(_fit)(candidates, training_set(panel, fold), values[fold.test], study.protocol.seed)
-        for fold in folds
+def fit_folds(
+    study: Study, panel: Panel, folds: list[Fold], jobs: int, cache: Cache = NO_CACHE
+) -> Iterator[Fit]:
+    """A member that the cache holds for the same training set is not fitted again."""
+    candidates, values, seed = (
+        candidates_of(study, panel),
+        panel.readings.values,
+        study.protocol.seed,
     )
-    yield from Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(tasks)
+
+    def task(fold: Fold, wanted: list[Candidate]) -> partial[Fit]:
+        return partial(fit_members, wanted, training_set(panel, fold), values[fold.test], seed)
+
+    keys = [
+        member_keys(candidates, training_set(panel, fold), seed) if cache.folder else {}
+        for fold in folds
+    ]
+    absent = [[c for c in candidates if c.name not in k or k[c.name] not in cache] for k in keys]
+    tasks = (task(fold, wanted) for fold, wanted in zip(folds, absent, strict=True) if wanted)
+    fresh = in_order(tasks, sum(map(bool, absent)), jobs)
+    for fold, key, wanted in zip(folds, keys, absent, strict=True):
+        made, fit = next(fresh) if wanted else None, Fit({}, {}, {})
+        for candidate in candidates:
+            name = candidate.name
+            if made and name in made.members:
+                own = made
+                keep(cache, key.get(name), own, name)
+            else:
+                # Another run may have dropped it from the cache meanwhile.
+                own = recall(cache, key[name], name, values[fold.test]) or task(fold, [candidate])()
+            fit.take(own, name)
+        yield fit
+    next(fresh, None)  # lets the pool finish
 
 
 def training_set(panel: Panel, fold: Fold) -> TrainingSet:
@@ -80,41 +86,3 @@ def training_set(panel: Panel, fold: Fold) -> TrainingSet:
         unit=rows["unit"].rank("dense").to_numpy().astype(np.int64),
         post_crisis=panel.readings.values[fold.post_crisis],
     )
-
-
-def _fit(candidates: list[Candidate], training: TrainingSet, test: Array, seed: int) -> Fit:
-    # One thread, so that the result does not depend on the number of jobs or cores.
-    with threadpool_limits(1):
-        chosen = [_best_column(each, training) if each.best_column else each for each in candidates]
-        members = {each.name: _member(each, training, seed) for each in chosen}
-        predictions = {name: member.predict(test) for name, member in members.items()}
-        return Fit(members, predictions, {each.name: each.signs[0] for each in chosen})
-
-
-def _best_column(candidate: Candidate, training: TrainingSet) -> Candidate:
-    """The column and sign with the highest AUC, where a gap counts as a tie with every row."""
-    leads = []
-    for column in candidate.columns:
-        values = training.X[:, column]
-        known = ~np.isnan(values)
-        calm, crises = np.sort(values[known & (training.y == 0)]), values[known & (training.y == 1)]
-        below, not_above = calm.searchsorted(crises), calm.searchsorted(crises, "right")
-        leads.append((below + not_above - len(calm)).sum())
-    best = int(np.abs(leads).argmax())
-    sign = -1 if leads[best] < 0 else 1
-    return replace(candidate, columns=[candidate.columns[best]], signs=[sign])
-
-
-def _member(candidate: Candidate, training: TrainingSet, seed: int) -> Member:
-    columns = candidate.columns
-    own = replace(
-        training,
-        X=training.X[:, columns],
-        names=[training.names[index] for index in columns],
-        signs=candidate.signs,
-        families=[training.families[index] for index in columns],
-        post_crisis=training.post_crisis[:, columns],
-    )
-    floor = FLOOR_SHARE_OF_BASE_RATE * float(training.y.mean())
-    member = Member(fit_model(candidate.spec, own, seed), columns, floor, centre=0.0)
-    return replace(member, centre=float(member.evidence(member.predict(training.X)).mean()))

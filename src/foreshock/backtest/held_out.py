@@ -2,12 +2,13 @@
 
 import numpy as np
 import polars as pl
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
 
-from foreshock.backtest.fitting import Fit, fit_folds
+from foreshock.backtest.fitting import fit_folds
+from foreshock.backtest.members import Fit
+from foreshock.backtest.resampling import Scheme
 from foreshock.backtest.samples import SCORED, periods_of
 from foreshock.backtest.splits import FEWEST_OF_A_CLASS, Fold, scored_origin
+from foreshock.estate.cache import Cache
 from foreshock.indicators.panel import Panel
 from foreshock.models.arrays import Array
 from foreshock.studies.schema import Study
@@ -27,6 +28,8 @@ def split(panel: Panel, train: Array, test: Array) -> Fold:
 
 
 def shuffled_folds(panel: Panel, rows: Array, seed: int) -> list[Fold]:
+    from sklearn.model_selection import StratifiedKFold  # slow to import
+
     splitter = StratifiedKFold(FEWEST_OF_A_CLASS, shuffle=True, random_state=seed)
     parts = splitter.split(rows, panel.rows["outcome"].to_numpy()[rows])
     return [split(panel, rows[train], rows[test]) for train, test in parts]
@@ -41,7 +44,7 @@ def stitched(panel: Panel, folds: list[Fold], fits: list[Fit], model: str) -> Ar
 
 
 def shuffled_against_walk_forward(
-    study: Study, panel: Panel, last: Fold, forecasts: pl.DataFrame, jobs: int
+    study: Study, panel: Panel, last: Fold, forecasts: pl.DataFrame, jobs: int, cache: Cache
 ) -> pl.DataFrame:
     """Each model's AUC both ways, on the same rows, without the columns that `last` leaves out."""
     protocol = study.protocol
@@ -49,7 +52,7 @@ def shuffled_against_walk_forward(
     usable = numbered.filter(SCORED, scored_origin(protocol), "enough_data")
     folds = shuffled_folds(panel, usable["row"].to_numpy(), protocol.seed)
     folds = [fold.without(last.left_out) for fold in folds]
-    fits = list(fit_folds(study, panel, folds, jobs))
+    fits = list(fit_folds(study, panel, folds, jobs, cache))
     scored = forecasts.filter(periods_of(protocol)[ALL]).join(
         usable.select("unit", "origin", "row"), on=["unit", "origin"]
     )
@@ -64,4 +67,7 @@ def shuffled_against_walk_forward(
 
 
 def auc(outcome: Array | pl.Series, score: Array | pl.Series) -> float | None:
-    return float(roc_auc_score(outcome, score)) if len(np.unique(outcome)) == 2 else None
+    if len(np.unique(outcome)) != 2:
+        return None
+    once = Scheme(np.zeros(len(outcome), np.int64), np.ones((1, 1)))
+    return float(once.ranking(np.asarray(score, float), np.asarray(outcome))[0, 0])

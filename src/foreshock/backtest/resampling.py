@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,14 +36,21 @@ class Scheme:
 
 
 def schemes(unit: Array, year: Array, block: int, draws: int, seed: int) -> tuple[Scheme, Scheme]:
+    units, by_unit = np.unique(unit, return_inverse=True)
+    years, by_year = np.unique(year, return_inverse=True)
+    unit_counts, year_counts = _draws(len(units), len(years), block, draws, seed)
+    return Scheme(by_unit, unit_counts), Scheme(by_year, year_counts)
+
+
+@lru_cache(maxsize=1)
+def _draws(units: int, years: int, block: int, draws: int, seed: int) -> tuple[Array, Array]:
+    """Most models and rivals are scored on the same units and years as the one before."""
     random = np.random.default_rng(seed)
-    return _scheme(unit, 1, draws, random), _scheme(year, block, draws, random)
+    return _counts(units, 1, draws, random), _counts(years, block, draws, random)
 
 
-def _scheme(labels: Array, block: int, draws: int, random: np.random.Generator) -> Scheme:
+def _counts(size: int, block: int, draws: int, random: np.random.Generator) -> Array:
     """Circular blocks of consecutive clusters, cut to the number of clusters."""
-    distinct, cluster = np.unique(labels, return_inverse=True)
-    size = len(distinct)
     # One block as long as the sample would redraw the sample itself every time.
     block = max(1, min(block, size // 2))
     starts = random.integers(size, size=(draws, math.ceil(size / block), 1))
@@ -50,7 +58,7 @@ def _scheme(labels: Array, block: int, draws: int, random: np.random.Generator) 
     cells = drawn * (draws + 1) + np.arange(1, draws + 1)[:, None]
     counts = np.bincount(cells.ravel(), minlength=size * (draws + 1)).reshape(size, -1)
     counts[:, 0] = 1
-    return Scheme(cluster, counts.astype(np.float64))
+    return counts.astype(np.float64)
 
 
 def interval(draws_by_scheme: list[Array]) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels, set_cuts
 from foreshock.backtest.calibration import Record, combine
-from foreshock.backtest.fitting import Fit
+from foreshock.backtest.members import Fit
 from foreshock.backtest.splits import Fold
 from foreshock.indicators.panel import Panel
 from foreshock.models.arrays import Array, logistic

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from foreshock.backtest.resampling import Scheme, schemes
@@ -35,7 +37,9 @@ def samples_of(rows: pl.DataFrame, protocol: Protocol) -> dict[str, pl.Expr]:
         for name in rows.filter(main).select(group.drop_nulls().unique().sort()).to_series():
             samples.setdefault(name, main & (group == name))
     samples[RECOVERING] = usual & pl.col("outcome").is_not_null() & (pl.col("status") == RECOVERING)
-    for number in rows.filter(~usual).select(MONTH.unique().sort()).to_series():
+    # A month that was forecast only in the last year has no record to score.
+    months = rows.select(pl.col("origin").unique()).filter(~usual, MONTH.is_duplicated())
+    for number in months.select(MONTH.unique().sort()).to_series():
         samples[month_sample(number)] = SCORED & MONTH.eq(number)
     return samples
 
@@ -45,17 +49,20 @@ class Sample:
     rows: pl.DataFrame
     protocol: Protocol
 
-    @property
+    @cached_property
     def outcome(self) -> Array:
         return self.rows["outcome"].to_numpy()
 
-    @property
+    @cached_property
     def episodes(self) -> int:
-        return self.rows.filter(pl.col("outcome") == 1).select("unit", "episode").n_unique()
+        crises = np.flatnonzero(self.outcome == 1)
+        return len(
+            set(zip(*(self.rows[c].gather(crises) for c in ("unit", "episode")), strict=True))
+        )
 
-    @property
+    @cached_property
     def has_both_outcomes(self) -> bool:
-        return self.rows["outcome"].n_unique() == 2
+        return len(np.unique(self.outcome)) == 2
 
     @property
     def supports_interval(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from foreshock.cli.options import JobsOption, WorkspaceOption
+from foreshock.cli.options import JobsOption, SchedulerOption, WorkspaceOption
 
 
 def _column(help: str) -> typer.models.OptionInfo:
@@ -46,6 +46,7 @@ def backtest(
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
     dates: Annotated[str | None, typer.Option(help="The order in 01/02/2024: dmy or mdy.")] = None,
     jobs: JobsOption = -1,
+    scheduler: SchedulerOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Backtest, audit, explain and publish your own panel."""
@@ -71,6 +72,7 @@ def backtest(
             decimal=decimal,
             dates=dates,  # type: ignore[arg-type]
             jobs=jobs,
+            scheduler=scheduler,
             workspace=workspace,
             progress=progress,
         )

@@ -13,12 +13,6 @@ class Format(StrEnum):
     json = "json"
 
 
-def _jobs(jobs: int) -> int:
-    if jobs == 0:
-        raise typer.BadParameter("give 1 or more, or -1 for one process on each core.")
-    return jobs
-
-
 WorkspaceOption = Annotated[
     Path | None,
     typer.Option(
@@ -35,9 +29,9 @@ StudiesOption = Annotated[
 OfflineOption = Annotated[
     bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
 ]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Fit the folds on this Dask cluster.")
+]
 JobsOption = Annotated[
-    int,
-    typer.Option(
-        "--jobs", metavar="N", callback=_jobs, help="Processes to use; -1 is one for each core."
-    ),
+    int, typer.Option("--jobs", metavar="N", help="Processes to use; -1 is one for each core.")
 ]

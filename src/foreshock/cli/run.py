@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foreshock.cli.options import JobsOption, OfflineOption, WorkspaceOption
+from foreshock.cli.options import JobsOption, OfflineOption, SchedulerOption, WorkspaceOption
 
 if TYPE_CHECKING:
     from foreshock.jobs.run import Results
@@ -38,6 +38,7 @@ def run(
         float | None, typer.Option(help="The cost of a missed crisis, in false alarms.")
     ] = None,
     jobs: JobsOption = -1,
+    scheduler: SchedulerOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fetch, backtest, explain, forecast and build the site."""
@@ -59,7 +60,13 @@ def run(
     ]
     with progress_bars() as progress:
         results = job.run(
-            chosen, as_of=as_of, offline=offline, jobs=jobs, workspace=workspace, progress=progress
+            chosen,
+            as_of=as_of,
+            offline=offline,
+            jobs=jobs,
+            scheduler=scheduler,
+            workspace=workspace,
+            progress=progress,
         )
     print_results(results)
 

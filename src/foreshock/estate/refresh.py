@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from datetime import date, timedelta
-from importlib.metadata import version
 from typing import Any
 
 import polars as pl
@@ -12,6 +11,7 @@ from filelock import FileLock
 
 from foreshock.errors import InputError, SourceError, UnreachableError, WorkspaceError, did_you_mean
 from foreshock.estate.workspace import Workspace
+from foreshock.fingerprint import code_version
 from foreshock.progress import Progress, silent
 from foreshock.sources.download import Downloader
 from foreshock.sources.network import Network
@@ -30,7 +30,7 @@ SOURCES = pl.Schema(
         "unmatched": pl.List(pl.String),
         "notes": pl.List(pl.String),
         "by_hand": pl.List(pl.String),  # indicators that came from a file and not by download
-        "read_by": pl.String(),  # the release that parsed the download; null if there was none
+        "read_by": pl.String(),  # the code that parsed the download; null if there was none
     }
 )
 _REPORT = pl.Schema(
@@ -106,7 +106,7 @@ def _refresh(
     with _lock(shared, source):
         workspace = Workspace(shared.root)  # another run may have fetched it while we waited
         row = _held_row(workspace, source)
-        parsed = row["read_by"] == version("foreshock")
+        parsed = row["read_by"] == code_version("sources")
         if source.fetch and (force or not parsed or (_is_old(row, source) and not offline)):
             downloader = Downloader(
                 workspace.raw / source.name,
@@ -145,7 +145,7 @@ def _store_download(
         workspace, source, dataset.tables, pl.col("indicator").is_in(held["by_hand"])
     )
     row = _row(source, dataset, downloader.oldest)
-    row |= {"by_hand": _indicators(kept or {}), "read_by": version("foreshock")}
+    row |= {"by_hand": _indicators(kept or {}), "read_by": code_version("sources")}
     _commit(workspace, source, _merge(kept, dataset.tables), row)
     return row
 

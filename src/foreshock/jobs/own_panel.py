@@ -12,6 +12,7 @@ import polars as pl
 import tomli_w
 
 from foreshock.atomic import write_atomically
+from foreshock.backtest.scheduler import cluster
 from foreshock.errors import ForeshockError, InputError, WorkspaceError
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.inputs import PANEL_OWNER, PANEL_SOURCE
@@ -23,7 +24,7 @@ from foreshock.publish.report import Report, study_names
 from foreshock.sources.sheets import Readable, Table, read_table, snake_case
 from foreshock.sources.user.panel import OwnPanel, read_panel
 from foreshock.sources.user.request import MAX_LAG, some
-from foreshock.studies.load import built_in_names, study_from
+from foreshock.studies.load import study_from, taken_names
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import span
 from foreshock.tables import Tables
@@ -61,6 +62,7 @@ def backtest_panel(
     decimal: str | None = None,
     dates: DateOrder | None = None,
     jobs: int = -1,
+    scheduler: str | None = None,
     workspace: Place = None,
     progress: Progress = silent,
 ) -> PanelResults:
@@ -90,7 +92,8 @@ def backtest_panel(
     )
     settings["audit"] = {"keep": [panel.keys[each] for each in kept], "shuffled_folds": shuffled}
     study = study_from(settings)
-    results = run_on_panel(place, tables, [study], jobs, progress)
+    with cluster(scheduler):
+        results = run_on_panel(place, tables, [study], jobs, progress)
     understood = _understood(panel, study, predictors, lag)
     file = place.root / "studies" / f"{name}.toml"
     if earlier := _write_study(file, settings):
@@ -122,14 +125,14 @@ def _free_name(workspace: Workspace, name: str | None, data: Readable) -> str:
     if name is None:
         stem = Path(data).name.partition(".")[0] if isinstance(data, str | os.PathLike) else ""
         name = "_".join(re.findall(r"[a-z0-9]+", snake_case(stem)))[:50] or "panel"
-        name = f"{name}-panel" if name in built_in_names() else name
+        name = f"{name}-panel" if name in taken_names() else name
     if not re.fullmatch(rf"[a-z0-9][a-z0-9_-]{{0,{LONGEST_NAME - 1}}}", name):
         raise InputError(
             f"{name!r} cannot be a name. Pass --name with up to {LONGEST_NAME} lower-case letters, "
             "digits, hyphens and underscores."
         )
     held = name in study_names(workspace)
-    if name in built_in_names() or (
+    if name in taken_names() or (
         held and Report(workspace, name).about["chronology"] != source_of(name)
     ):
         raise InputError(f"{name!r} is the name of another study. Choose one with --name.")

@@ -1,6 +1,6 @@
 """The whole job: fetch, backtest, explain, forecast and publish."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -8,18 +8,19 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.crises.catalogue import store_chronologies
+from foreshock.backtest.scheduler import check_jobs, cluster
 from foreshock.errors import InputError, MissingDataError, UnreachableError
+from foreshock.estate.cache import Cache
 from foreshock.estate.refresh import refresh
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.inputs import sources_needed
 from foreshock.indicators.panel import month_end_before
+from foreshock.jobs.reuse import StudyReceipt, current_chronologies, current_site
 from foreshock.jobs.study import run_study
 from foreshock.progress import Progress, silent
 from foreshock.publish.report import OWNER, Report, study_names
 from foreshock.publish.rounds.record import score_rounds
 from foreshock.publish.rounds.store import simulated_owners
-from foreshock.publish.site import build_site
 from foreshock.sources import simulated
 from foreshock.studies.load import BUILT_IN, DEFAULT_STUDIES, StudyLike, load_study
 from foreshock.studies.schema import Study
@@ -53,10 +54,15 @@ def run(
     as_of: date | str | None = None,
     offline: bool = False,
     jobs: int = -1,
+    scheduler: str | None = None,
     workspace: Place = None,
     progress: Progress = silent,
 ) -> Results:
-    """Run studies, named or given as files, on what had been published by `as_of`."""
+    """Run studies, named or given as files, on what had been published by `as_of`.
+
+    `scheduler` is the address of a Dask cluster, which then fits the folds in place of `jobs`.
+    """
+    check_jobs(jobs)
     chosen = [studies] if isinstance(studies, Study | str | PathLike) else studies
     loaded = [load_study(study) for study in chosen]
     live, place = _live_origin(as_of), Workspace.of(workspace)
@@ -65,16 +71,24 @@ def run(
     sources = refresh(place, names, offline=offline, progress=progress)
     _require_data(sources, offline)
     _drop_simulated_world(place)
-    store_chronologies(place)
-    changes: dict[str, Tables] = {}
-    for study in loaded:
-        notes = _source_notes(sources.filter(pl.col("source").is_in(needed[study.name])))
-        changes |= run_study(place, study, live, notes=notes, jobs=jobs, progress=progress)
-    return _publish(place, loaded, changes, sources, progress)
+    current_chronologies(place)
+    notes = {
+        study: _source_notes(sources.filter(pl.col("source").is_in(own)))
+        for study, own in needed.items()
+    }
+    try:
+        with cluster(scheduler):
+            _update(place, loaded, live, notes, jobs, progress)
+    except MissingDataError as error:
+        lacking = sources.filter(status="missing").select("source", "problem").rows()
+        causes = "".join(f"\n{source} is missing: {problem}" for source, problem in lacking)
+        raise MissingDataError(f"{error}{causes}") from error
+    return _publish(place, loaded, sources, progress)
 
 
 def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent) -> Results:
     """The same job on a simulated world, with no network; in ./foreshock-demo by default."""
+    check_jobs(jobs)
     place = Workspace.of(workspace or DEMO_FOLDER)
     if _holds_real_results(place):
         raise InputError(
@@ -83,22 +97,41 @@ def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent
         )
     place.commit({SIMULATED_OWNER: simulated.world()})
     studies = [load_study(BUILT_IN / "demo" / f"{name}.toml") for name in DEFAULT_STUDIES]
+    _update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
+    return _publish(place, studies, refresh(place, []), progress)
+
+
+def _update(
+    workspace: Workspace,
+    studies: Sequence[Study],
+    live: date,
+    notes: Mapping[str, list[str]],
+    jobs: int,
+    progress: Progress,
+) -> None:
+    """Run the studies whose tables are out of date, and commit them as one release."""
     changes: dict[str, Tables] = {}
-    for study in studies:
-        changes |= run_study(place, study, simulated.LAST_DAY, jobs=jobs, progress=progress)
-    return _publish(place, studies, changes, refresh(place, []), progress)
+    receipts = []
+    try:
+        for study in {study.name: study for study in studies}.values():
+            own = notes.get(study.name, [])
+            if not (receipt := StudyReceipt(workspace, study, live, own)).holds():
+                changes |= run_study(
+                    workspace, study, live, notes=own, jobs=jobs, progress=progress
+                )
+                receipts.append(receipt)
+        workspace.commit(changes)
+        for receipt in receipts:
+            receipt.issue()
+    finally:
+        Cache.of(workspace.root).trim()
 
 
 def _publish(
-    workspace: Workspace,
-    studies: Sequence[Study],
-    changes: dict[str, Tables],
-    sources: pl.DataFrame,
-    progress: Progress,
+    workspace: Workspace, studies: Sequence[Study], sources: pl.DataFrame, progress: Progress
 ) -> Results:
-    workspace.commit(changes)
     score_rounds(workspace)
-    site = build_site(workspace, progress)
+    site = current_site(workspace, progress)
     return Results({each.name: Report(workspace, each.name) for each in studies}, site, sources)
 
 

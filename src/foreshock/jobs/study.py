@@ -13,6 +13,7 @@ from foreshock.backtest.runner import walk
 from foreshock.backtest.splits import FEWEST_OF_A_CLASS, walk_forward
 from foreshock.backtest.tables import refit_summary, result_tables, rival_choices
 from foreshock.errors import MissingDataError
+from foreshock.estate.cache import Cache
 from foreshock.estate.workspace import Workspace
 from foreshock.explain.contributions import contributions
 from foreshock.explain.records import records
@@ -22,10 +23,12 @@ from foreshock.models.storage import to_table
 from foreshock.progress import Progress, silent
 from foreshock.studies.schema import Study
 from foreshock.tables import Tables
+from foreshock.threads import one_thread
 
 VARIANTS = pl.Schema({"study": pl.String(), "fingerprint": pl.String()})
 
 
+@one_thread()
 def run_study(
     workspace: Workspace,
     study: Study,
@@ -47,8 +50,9 @@ def run_study(
             f"a crisis, and as many calm ones, with data and a known outcome. {' '.join(notes)}"
         )
     folds, findings = audit(study, inputs, panel, folds)
+    cache = Cache.of(workspace.root)
     made, refits, choices, explained = [], [], [], []
-    for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs)):
+    for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs, cache)):
         made.append(refit.forecasts)
         refits.append(refit_summary(refit))
         choices.append(rival_choices(study, panel, refit))
@@ -64,7 +68,7 @@ def run_study(
     }
     if study.audit.shuffled_folds:
         tables["shuffled"] = shuffled_against_walk_forward(
-            study, panel, folds[-1], tables["forecasts"], jobs
+            study, panel, folds[-1], tables["forecasts"], jobs, cache
         )
     tables |= records(workspace, study.name, inputs, panel, refit.fold.train, tables)
     if (newest := tables["forecasts"]["origin"].max()) != origins_of(study, live)[-1].item():
@@ -101,10 +105,11 @@ def _description(
     return pl.DataFrame([description], schema_overrides=texts)
 
 
+def variant_owner(study: Study) -> str:
+    return f"variant/{study.variant_of or study.name}/{study.fingerprint}"
+
+
 def _variants(study: Study) -> dict[str, Tables]:
     """Trying many designs and showing the best flatters a verdict, so each is counted."""
-    family = study.variant_of or study.name
-    owner = f"variant/{family}/{study.fingerprint}"
-    return {
-        owner: {"variants": pl.DataFrame([(family, study.fingerprint)], VARIANTS, orient="row")}
-    }
+    row = study.variant_of or study.name, study.fingerprint
+    return {variant_owner(study): {"variants": pl.DataFrame([row], VARIANTS, orient="row")}}

@@ -4,8 +4,6 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
 from foreshock.publish.site.blocks import Page
@@ -22,6 +20,7 @@ from foreshock.publish.site.pages import (
 )
 from foreshock.publish.site.render import HERE, render
 from foreshock.publish.site.swap import replacing
+from foreshock.threads import one_thread
 
 PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
     overview.pages,
@@ -39,8 +38,7 @@ VENDORED = ("chart.umd.min.js", "chart.LICENSE.txt", "world.LICENSE.txt")
 
 def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
     """Replace the workspace's site with one of its current results. Gives the first page."""
-    # The regressions are small, and threads only slow them.
-    with replacing(workspace.site) as folder, threadpool_limits(1, "blas"):
+    with replacing(workspace.site) as folder, one_thread():
         # Opened anew: another run may have committed while this one waited for its turn.
         contents = Contents(Workspace(workspace.root))
         pages: list[Page] = []

@@ -9,6 +9,8 @@ import polars as pl
 from foreshock.countries import economies
 from foreshock.crises import compound
 from foreshock.crises.chronology import Chronology
+from foreshock.estate.cache import Cache, state
+from foreshock.fingerprint import digest
 from foreshock.indicators.catalogue import catalogue
 from foreshock.indicators.values import indicator_values
 from foreshock.publish.site.blocks import Block, Chart, Column, Page, Section, Table, columns_of
@@ -48,7 +50,11 @@ def _markets(contents: Contents, board: Board) -> list[Block]:
 
     def read(indicators: list[str], every: str) -> Callable[[str], pl.DataFrame]:
         ends = pl.date_range(FIRST_ORIGIN, last, every, eager=True).dt.month_end()
-        values = indicator_values(indicators, origins=[*ends, last], workspace=contents.workspace)
+        workspace, origins = contents.workspace, [*ends, last]
+        values = Cache.of(workspace.root).frame(
+            digest(state(workspace), indicators, origins),
+            lambda: indicator_values(indicators, origins=origins, workspace=workspace),
+        )
         return lambda name: values.filter(indicator=name).join(board.units, on="unit")
 
     # Each date takes a model of its own, so what is costly or crowded is read once a year.

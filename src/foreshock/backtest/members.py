@@ -1,0 +1,68 @@
+"""A worker's task: fitting the models and rivals of one fold. It loads no tables."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foreshock.models.arrays import Array
+from foreshock.models.headline import Member
+from foreshock.models.training import TrainingSet
+from foreshock.studies.model_spec import ModelSpec
+from foreshock.threads import one_thread
+
+FLOOR_SHARE_OF_BASE_RATE = 0.05
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    spec: ModelSpec
+    columns: list[int]
+    signs: list[int]
+    best_column: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    members: dict[str, Member]
+    predictions: dict[str, Array]
+    """Each member's own, uncalibrated probability for the fold's test rows."""
+    signs: dict[str, int]
+    """Each member's first sign: for a rival, its direction."""
+
+    def take(self, other: "Fit", name: str) -> None:
+        self.members[name], self.signs[name] = other.members[name], other.signs[name]
+        self.predictions[name] = other.predictions[name]
+
+
+def fit_members(candidates: list[Candidate], training: TrainingSet, test: Array, seed: int) -> Fit:
+    # Here, so that a process that fits nothing loads no learning library.
+    from foreshock.models.fit import fit_and_predict
+
+    chosen = [_best_column(each, training) if each.best_column else each for each in candidates]
+    floor = FLOOR_SHARE_OF_BASE_RATE * float(training.y.mean())
+    members, own, inputs = {}, training, None
+    with one_thread():
+        for each in chosen:
+            # Models with the same inputs share a training set, and so its preparation.
+            if inputs != (each.columns, each.signs):
+                own, inputs = training.columns(each.columns, each.signs), (each.columns, each.signs)
+            model, fitted = fit_and_predict(each.spec, own, seed)
+            member = Member(model, each.columns, floor, centre=0.0)
+            members[each.name] = replace(member, centre=float(member.evidence(fitted).mean()))
+        predictions = {name: member.predict(test) for name, member in members.items()}
+    return Fit(members, predictions, {each.name: each.signs[0] for each in chosen})
+
+
+def _best_column(candidate: Candidate, training: TrainingSet) -> Candidate:
+    """The column and sign with the highest AUC, where a gap counts as a tie with every row."""
+    leads = []
+    for column in candidate.columns:
+        values = training.X[:, column]
+        known = ~np.isnan(values)
+        calm, crises = np.sort(values[known & (training.y == 0)]), values[known & (training.y == 1)]
+        below, not_above = calm.searchsorted(crises), calm.searchsorted(crises, "right")
+        leads.append((below + not_above - len(calm)).sum())
+    best = int(np.abs(leads).argmax())
+    sign = -1 if leads[best] < 0 else 1
+    return replace(candidate, columns=[candidate.columns[best]], signs=[sign])

@@ -1,0 +1,96 @@
+"""Where folds are fitted: in this process, in several, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import TypeVar
+
+from foreshock.errors import ClusterError, InputError
+from foreshock.fingerprint import code_version
+
+T = TypeVar("T")
+MOST_JOBS = 1024
+WAIT_SECONDS = 10
+
+_cluster: ContextVar[str | None] = ContextVar("cluster", default=None)
+
+
+def check_jobs(jobs: int) -> None:
+    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= MOST_JOBS):
+        raise InputError(
+            f"--jobs must be from 1 to {MOST_JOBS:,}, or -1 for one for each core, not {jobs!r}."
+        )
+
+
+def fitting_version() -> str:
+    """Of all the code that a fitted model depends on."""
+    return code_version("backtest", "models", "studies")
+
+
+def in_order(tasks: Iterable[Callable[[], T]], count: int, jobs: int) -> Iterator[T]:
+    """The results of `count` tasks. Few are made ahead, since each holds a training set."""
+    from joblib import Parallel, cpu_count, delayed
+
+    check_jobs(jobs)
+    if _cluster.get():
+        # Data goes inside the task. As an argument it would be lost with the worker that held it.
+        tasks = (partial(_on_same_code, fitting_version(), task) for task in tasks)
+        jobs = -1
+    elif count <= 1:
+        jobs = 1
+    else:
+        jobs = min(jobs if jobs > 0 else cpu_count(), cpu_count())
+    pool = Parallel(
+        jobs, return_as="generator", max_nbytes=None, batch_size=1, pre_dispatch="n_jobs + 1"
+    )
+    yield from pool(delayed(task)() for task in tasks)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Inside the block, tasks go to the workers of the Dask scheduler at `address`, if given."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError:
+        raise ClusterError("--scheduler needs Dask: pip install 'foreshock[dask]'.") from None
+    from joblib import parallel_config
+
+    try:
+        if not address.strip():  # Dask would start a cluster of its own
+            raise ValueError("it is empty")
+        client = Client(address, timeout=WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ClusterError(
+            f"No Dask scheduler answers at `{address}` ({error}). Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    with client, parallel_config("dask", client=client):
+        try:
+            client.wait_for_workers(1, timeout=WAIT_SECONDS)
+        except TimeoutError:
+            raise ClusterError(
+                f"The cluster has no workers. Start one with `dask worker {address}`."
+            ) from None
+        token = _cluster.set(address)
+        try:
+            yield
+        except (KilledWorker, FutureCancelledError) as error:
+            raise ClusterError(
+                f"The cluster at {address} failed: {error} The folds that it fitted are kept."
+            ) from error
+        finally:
+            _cluster.reset(token)
+
+
+def _on_same_code(version: str, task: Callable[[], T]) -> T:
+    if version != fitting_version():
+        raise ClusterError(
+            "A worker has other versions of Foreshock, Python or its libraries, so its results "
+            "could differ. Install the same ones on every machine, and restart the workers."
+        )
+    return task()
