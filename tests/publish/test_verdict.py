@@ -28,3 +28,8 @@ def test_a_forecast_cannot_be_made_without_its_standing(small_world):
     forecast = next(iter(Report(small_world, "debt").forecasts().values()))
     with pytest.raises(TypeError, match="standing"):
         Forecast(**vars(forecast) | {"standing": None})
+
+
+def test_the_share_caught_at_the_top_can_be_put_in_words():
+    verdict = Verdict("headline", "x", "caught_in_top_5", "all", 9, 20, 0.4, 0.2, 0.1, 0.3, "beats")
+    assert str(verdict).startswith("beats x (share caught in the top 5% 0.40 against 0.20")

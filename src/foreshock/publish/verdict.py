@@ -6,11 +6,15 @@ from typing import Any, Self
 import polars as pl
 
 from foreshock.errors import MissingDataError
-from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW
+from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW, TOP_METRIC
 
 WORST_FIRST = (LOSES, TIES, BEATS, TOO_FEW)
 METRIC_NAMES = {"auc": "AUC", "average_precision": "average precision"}
 VERBS = {BEATS: "beats", LOSES: "loses to", TIES: "ties with"}
+
+
+def metric_name(metric: str) -> str:
+    return METRIC_NAMES.get(metric) or f"share caught in the top {metric.removeprefix(TOP_METRIC)}%"
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Verdict:
         if self.verdict == TOO_FEW:
             return f"cannot be judged against {self.rival}: {TOO_FEW} ({self.episodes})"
         return (
-            f"{self.short} ({METRIC_NAMES[self.metric]} {self.model_value:.2f} against "
+            f"{self.short} ({metric_name(self.metric)} {self.model_value:.2f} against "
             f"{self.rival_value:.2f}, difference {self.diff_low:+.2f} to {self.diff_high:+.2f}, "
             f"{self.episodes} episodes)"
         )

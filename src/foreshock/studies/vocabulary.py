@@ -9,6 +9,7 @@ BASE = "base"
 AT_RISK, IN_CRISIS, RECOVERING, UNKNOWN = "at risk", "in crisis", "recovering", "unknown"
 BEATS, LOSES, TIES, TOO_FEW = "beats", "loses", "ties", "too few events"
 ALL = "all"
+TOP_METRIC = "caught_in_top_"
 REMOVED, KEPT, FLAGGED = "removed", "kept on request", "flagged"
 
 
@@ -22,7 +23,7 @@ def period_name(months: int) -> str:
 
 
 def top_metric(per_cent: int) -> str:
-    return f"caught_in_top_{per_cent}"
+    return f"{TOP_METRIC}{per_cent}"
 
 
 def month_sample(month: int) -> str:

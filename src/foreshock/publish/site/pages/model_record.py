@@ -11,8 +11,8 @@ from foreshock.publish.site.bars import with_intervals
 from foreshock.publish.site.blocks import Block, Chart, Column, Row, Section, Table, columns_of
 from foreshock.publish.site.contents import Board, Shown
 from foreshock.publish.site.words import FORMS, count, per_cent
-from foreshock.publish.verdict import METRIC_NAMES, WORST_FIRST, Verdict
-from foreshock.studies.vocabulary import ALL, HEADLINE, top_metric
+from foreshock.publish.verdict import METRIC_NAMES, WORST_FIRST, Verdict, metric_name
+from foreshock.studies.vocabulary import ALL, HEADLINE
 
 CURVE_POINTS = 150
 MOST_EPISODES = 1000
@@ -45,9 +45,7 @@ def against_rivals(study: Shown, samples: Sequence[str], metric: str) -> Table:
         .sort(pl.col("sample").cast(pl.Enum(samples)), _WORST, "rival")
     )
     columns = [Column("sample", "Origins"), Column("rival", "Rival", under="about"), *_COMPARED]
-    tops = study.study.protocol.top_per_cent
-    names = METRIC_NAMES | {top_metric(n): f"the share caught in the top {n}%" for n in tops}
-    return Table(f"By {names[metric]}", with_intervals(rows.to_dicts()), columns)
+    return Table(f"By {metric_name(metric)}", with_intervals(rows.to_dicts()), columns)
 
 
 def by_sample(study: Shown) -> Table:
