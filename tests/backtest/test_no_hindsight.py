@@ -88,3 +88,16 @@ def test_any_months_can_be_the_scored_origins(tmp_path):
     assert workspace.read("scores").filter(model="headline", sample="all")["rows"][0] == len(scored)
     for table in ("contributions", "inputs"):
         assert set(workspace.read(table)["origin"]) == {date(2020, 11, 30)}
+
+
+def test_the_last_twelve_month_ends_are_forecast_and_move_no_score(small_world, tmp_path):
+    months = small_world.read("interim_forecasts")["origin"].unique().sort()
+    assert months.tail(11).dt.month().to_list() == list(range(1, 12))
+    assert set(months.head(-11).dt.month()) == {6}
+    samples = small_world.read("verdicts")["sample"]
+    assert {each for each in samples if each.endswith(" origins")} == {"June origins"}
+    plain = run_in_world(tmp_path, small_study(protocol={"mid_year_months": []}))
+    for table in ("forecasts", "verdicts", "scores", "contributions", "refits"):
+        ours = small_world.read(table)
+        ours = ours.filter(pl.col("sample") != "June origins") if "sample" in ours else ours
+        assert_frame_equal(ours, plain.read(table), rel_tol=1e-12)

@@ -74,6 +74,7 @@ def origins_of(study: Study, live: date) -> Dates:
     """Scored origins from the start of training, and mid-year ones from the first refit.
 
     The live origin's month is always among the mid-year ones, so that it has been backtested.
+    A study with mid-year origins also gets each of the last twelve month ends.
     """
     protocol = study.protocol
     months = np.arange(f"{protocol.train_from}-01", np.datetime64(live, "M") + 1, dtype="M8[M]")
@@ -81,6 +82,8 @@ def origins_of(study: Study, live: date) -> Dates:
     last_year = protocol.last_origin or live.year
     live_month = [live.month] if last_year >= live.year and protocol.forecast_between else []
     mid_year = np.isin(month + 1, protocol.mid_year_months + live_month)
+    if live_month and protocol.mid_year_months:
+        mid_year[-12:] = True
     refit_year = year - (month + 1 < protocol.refit_month)
     wanted = np.isin(month + 1, protocol.scored_months)
     wanted |= mid_year & (refit_year >= protocol.first_origin)

@@ -101,9 +101,9 @@ class Report:
             self.origin.month not in protocol.scored_months
             and (own_kind["verdict"] == TOO_FEW).all()
         ):
-            caveats.append(
-                f"Indicative: too few crises have a known month to test {self.origin:%B} origins."
-            )
+            tested = own_kind.height
+            why = "too few crises have a known month to test" if tested else "no backtest covers"
+            caveats.append(f"Indicative: {why} {self.origin:%B} origins.")
         if self.study.audit.keep:
             kept = self.table("audit").filter(action=KEPT).unique("indicator", maintain_order=True)
             caveats += [

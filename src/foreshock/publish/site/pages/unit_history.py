@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from foreshock.backtest.splits import scored_origin
 from foreshock.publish.site.blocks import Chart, Column, Row, Table, columns_of, rows_by
 from foreshock.publish.site.contents import Shown
 from foreshock.publish.site.words import FORMS, count, per_cent
@@ -34,6 +35,8 @@ class Histories:
         }
         parts = past.select("unit", *labels).rename(labels).partition_by("unit", as_dict=True)
         self._past = {unit: part.drop("unit") for (unit,), part in parts.items()}
+        between = study.past.select((~scored_origin(study.study.protocol)).any()).item()
+        self._between = " Figures between the scored dates are indicative." * between
         # A crisis can outlast the exit rule, as a default does until it is settled.
         when = pl.col("origin").dt.year() + pl.col("origin").dt.month() / 12
         spells = study.past.filter(paged, status=IN_CRISIS).group_by("unit", "crisis_since")
@@ -52,7 +55,7 @@ class Histories:
             "The chance over time",
             f"{count(len(figures), 'forecast')} since {figures[0][1].year}, each from data "
             f"published by its date. The highest was {per_cent(peak)}, in {FORMS['month'](when)}. "
-            "Grey marks a crisis; a gap in the line is a date with no figure.",
+            f"Grey marks a crisis; a gap in the line is a date with no figure.{self._between}",
             "forecast",
             columns_of(past),
             per_cent="y",
