@@ -220,3 +220,18 @@ def test_a_folder_of_the_users_own_is_not_replaced(tmp_path):
     with pytest.raises(WorkspaceError, match="did not make"):
         publish(tmp_path / "site", "ours")
     assert held(tmp_path / "site") == {"mine"}
+
+
+def test_a_change_of_status_is_listed_apart_from_the_movers(small_world, tmp_path):
+    workspace = copy_of(small_world, tmp_path)
+    last = Report(workspace, "debt").ranking().filter(status="at risk").row(-1, named=True)
+    own = pl.when(unit=last["unit"], origin=last["origin"])
+    change(
+        workspace,
+        "forecasts",
+        own.then(0.99).otherwise("probability").alias("probability"),
+        own.then(pl.lit("unknown")).otherwise("status").alias("status"),
+    )
+    html = pages_of(workspace)["index.html"].partition("Rises since")[2]
+    movers, _, shifts = html.partition("Changes of status since")
+    assert last["name"] in shifts and last["name"] not in movers

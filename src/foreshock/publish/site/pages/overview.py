@@ -136,13 +136,15 @@ def _movers(board: Board) -> list[Block]:
     found = found.with_columns(path=pl.format("{}#{}", "path", "slug"))
     since = " or ".join(map(day, sorted({s.earlier for s in board.studies if s.earlier})))
     columns = [
-        Column("name", board.noun, link="path", under="shift"),
+        Column("name", board.noun, link="path", under="remark"),
         Column("title", "Risk", under="trust"),
         Column("before", "Was", "per_cent"),
         Column("probability", "Now", "per_cent"),
         Column("move", "Points", "points"),
     ]
-    return [
+    # A change of status moves a figure by rule, and would crowd out the news.
+    same = pl.col("was") == pl.col("status")
+    tables: list[Block] = [
         Table(
             f"{title} since {since}",
             rows.sort(pl.col("move").abs(), "unit", descending=True).head(MOVERS).to_dicts(),
@@ -150,10 +152,18 @@ def _movers(board: Board) -> list[Block]:
             half=True,
         )
         for title, rows in (
-            ("Rises", found.filter(pl.col("move") > 0)),
-            ("Falls", found.filter(pl.col("move") < 0)),
+            ("Rises", found.filter(same, pl.col("move") > 0)),
+            ("Falls", found.filter(same, pl.col("move") < 0)),
         )
     ]
+    shifts = found.filter(~same).sort(pl.col("status") != IN_CRISIS, "title", "name")
+    columns = [
+        Column("name", board.noun, link="path"),
+        Column("title", "Risk"),
+        Column("was", "Was"),
+        Column("status", "Now"),
+    ]
+    return [*tables, Table(f"Changes of status since {since}", shifts.to_dicts(), columns)]
 
 
 def _moves(study: Shown) -> pl.DataFrame:
@@ -165,10 +175,10 @@ def _moves(study: Shown) -> pl.DataFrame:
         "name",
         "before",
         "probability",
+        "was",
+        "status",
+        "remark",
         move=pl.col("probability") - pl.col("before"),
-        shift=pl.when(pl.col("was") != pl.col("status")).then(
-            pl.format("status was {}, now {}", "was", "status")
-        ),
         title=pl.lit(study.label),
         slug=pl.lit(study.slug),
         trust=pl.lit(f"Model {study.trust.short}"),
