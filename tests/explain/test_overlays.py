@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 from typer.testing import CliRunner
-from world_support import run_in_world
+from world_support import run_in_world, small_study
 
 from foreshock import Report, add, explain_forecast, remove, scenario
 from foreshock.cli import app
@@ -135,3 +135,16 @@ def test_add_shows_the_desk_figure_at_once(workspace, tmp_path):
     printed = " ".join(CliRunner().invoke(app, command, catch_exceptions=False).stdout.split())
     assert str(Report(workspace, "debt").standing()) in printed
     assert f"{NAME} desk" in printed
+
+
+def test_a_model_that_cannot_be_run_again_says_why_the_overlay_is_idle(tmp_path, capsys):
+    study = small_study(
+        models={"bayes": {"kind": "sklearn.naive_bayes.GaussianNB"}},
+        headline={"members": {"bayes": 1}},
+        protocol={"first_origin": 2022, "explained": "latest"},
+    )
+    workspace = run_in_world(tmp_path, study)
+    overlay(workspace, "public_debt", {"2025": 120.0})
+    assert overlaid(workspace, "debt").forecasts.is_empty()
+    print_summary(Report(workspace, "debt"))
+    assert "`bayes` is named by import path" in capsys.readouterr().out

@@ -22,6 +22,11 @@ from foreshock.studies.vocabulary import HEADLINE
 from foreshock.tables import OBSERVATIONS, WORLD
 
 OVERLAYS = pl.Schema(OBSERVATIONS | {"overlay": pl.String()})
+OVERLAID = pl.Schema(
+    dict.fromkeys(("unit", "name", "alert_before", "alert_after", "overlays"), pl.String())
+    | dict.fromkeys(("before", "after"), pl.Float64())
+)
+MOVED = pl.Schema({"unit": pl.String(), "effect": pl.Float64()})
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,18 @@ class Overlaid:
 
 
 def overlaid(workspace: Workspace, study: str, *, model: str = HEADLINE) -> Overlaid | None:
-    """None if no overlay is for a unit of the study, or if its model could not be stored."""
+    """None if no overlay is for a unit of the study."""
     desk = workspace.read("overlays", empty=OVERLAYS).sort("period", "available", "overlay")
-    if desk.is_empty() or (stored := Stored(workspace, study, model)).unstored:
+    if desk.is_empty():
         return None
-    rerun = Rerun(stored, further_back=True)
+    rerun = Rerun(Stored(workspace, study, model), further_back=True)
     desk = desk.filter(pl.col("unit").is_in([*rerun.units["unit"], WORLD]))
     if desk.is_empty():
         return None
+    if absent := rerun.stored.unstored:
+        reason = f"`{min(absent)}` is named by import path, so the model cannot be run again"
+        unused = _unused(desk.with_columns(reason=pl.lit(reason)))
+        return Overlaid(pl.DataFrame(schema=OVERLAID), pl.DataFrame(schema=MOVED), unused)
     desk = _with_reasons(rerun, desk)
     # The desk has its numbers in hand, and one from after the origin stands for the origin.
     day = pl.min_horizontal("period", pl.lit(rerun.stored.origin))
@@ -68,11 +77,17 @@ def overlaid(workspace: Workspace, study: str, *, model: str = HEADLINE) -> Over
     return Overlaid(
         forecasts=rerun.forecasts(matrix).join(named, on="unit", maintain_order="left"),
         drivers=rerun.moved(matrix, np.ones(len(matrix), dtype=bool)),
-        unused=desk.group_by("overlay", "unit", "indicator")
+        unused=_unused(desk),
+    )
+
+
+def _unused(desk: pl.DataFrame) -> pl.DataFrame:
+    return (
+        desk.group_by("overlay", "unit", "indicator")
         .agg(pl.col("reason").sort_by("period").last(), idle=pl.col("reason").is_not_null().all())
         .filter("idle")
         .drop("idle")
-        .sort("overlay", "unit", "indicator"),
+        .sort("overlay", "unit", "indicator")
     )
 
 

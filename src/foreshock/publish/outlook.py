@@ -2,14 +2,10 @@
 
 import polars as pl
 
-from foreshock.explain.overlays import overlaid
+from foreshock.explain.overlays import OVERLAID, overlaid
 from foreshock.publish.desk import Desk
 from foreshock.publish.site.contents import LEVEL, Shown
 
-OVERLAID = pl.Schema(
-    {"unit": pl.String(), "after": pl.Float64(), "alert_after": pl.String()}
-    | {"overlays": pl.String()}
-)
 OVERRIDES = pl.Schema(
     {"unit": pl.String(), "probability": pl.Float64(), "alert": pl.String(), "date": pl.Date()}
     | {"author": pl.String(), "reason": pl.String()}

@@ -22,7 +22,7 @@ def print_summary(report: Report) -> None:
     out.print(printable(str(report.standing())))
     out.print(f"Outcomes are known to {report.about['outcomes_known_through']}.")
     out.print(frame_table(_riskiest(report, ranking)))
-    if (desk := overlaid(report.workspace, report.name)) and desk.forecasts.height:
+    if desk := overlaid(report.workspace, report.name):
         print_overlays(Explanation(report, HEADLINE, desk.tables()))
     if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():
         out.print(printable(f"In crisis now: {', '.join(in_crisis)}.\n"))
