@@ -55,3 +55,13 @@ def test_a_new_design_is_a_new_variant_but_a_new_cost_is_not():
 def test_a_removed_model_leaves_the_headline(tmp_path):
     mine = study_from(tmp_path, 'extends = "debt"\n[models]\nboosting = false\n')
     assert load_study("debt").headline.members.keys() - mine.headline.members.keys() == {"boosting"}
+
+
+@pytest.mark.parametrize("name", ["debt", "bluwstein"])
+def test_a_users_file_cannot_replace_a_built_in_studys_results(tmp_path, name):
+    file = tmp_path / f"{name}.toml"
+    file.write_text('extends = "debt"', encoding="utf-8")
+    with pytest.raises(StudyError, match="would replace the results"):
+        load_study(file)
+    file.write_text('name = "mine"\nextends = "debt"', encoding="utf-8")
+    assert load_study(file).name == "mine"

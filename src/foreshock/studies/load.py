@@ -24,12 +24,23 @@ def built_in_names() -> list[str]:
     return sorted(file.stem for file in BUILT_IN.glob("*.toml"))
 
 
+def taken_names() -> set[str]:
+    """Results are stored by name, so no other study may have one of these."""
+    return {file.stem for file in BUILT_IN.rglob("*.toml")}
+
+
 def load_study(study: StudyLike) -> Study:
     """A built-in study by name, or a TOML file by path."""
     if isinstance(study, Study):
         return study
     path = _locate(study, Path())
-    return _validate(_read(path, ()), f"The study file {path.name}")
+    found = _validate(_read(path, ()), f"The study file {path.name}")
+    if found.name in taken_names() and not path.resolve().is_relative_to(BUILT_IN.resolve()):
+        raise StudyError(
+            f"The study file {path.name} would replace the results of the built-in study "
+            f'`{found.name}`. Rename the file, or begin it with name = "my-{found.name}".'
+        )
+    return found
 
 
 def study_from(settings: Mapping[str, Any]) -> Study:

@@ -16,7 +16,7 @@ from foreshock.backtest.verdicts import verdicts
 from foreshock.explain.regression import shapley_regression
 from foreshock.explain.shapley import attribute
 from foreshock.indicators.panel import Panel
-from foreshock.jobs.own_panel import run_on_panel, source_of
+from foreshock.jobs.own_panel import run_on_panel
 from foreshock.jobs.replications.figures import (
     Figure,
     Request,
@@ -60,7 +60,7 @@ TOP_DRIVERS = 4
 def replicate(request: Request) -> list[Figure]:
     study = study_file("bluwstein")
     rows = sample(_download(request) if request.data is None else read_release(request.data))
-    own = read_panel(read_table(rows), source_of("macrohistory"), "iso", "year", "crisis")
+    own = read_panel(read_table(rows), study.events.chronology, "iso", "year", "crisis")
     results = run_on_panel(request.workspace, own.tables(), [study], request.jobs, request.progress)
     report = results.reports[study.name]
     race = verdicts(report.table("forecasts"), [TREES], [LOGIT], study.protocol, {ALL: SCORED})

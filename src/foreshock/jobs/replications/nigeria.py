@@ -16,7 +16,7 @@ from foreshock.backtest.splits import FEWEST_OF_A_CLASS, Fold
 from foreshock.errors import InputError, MissingDataError, did_you_mean
 from foreshock.indicators.inputs import gather
 from foreshock.indicators.panel import Panel, month_end_before
-from foreshock.jobs.own_panel import run_on_panel, source_of
+from foreshock.jobs.own_panel import run_on_panel
 from foreshock.jobs.replications.figures import (
     Figure,
     Request,
@@ -62,7 +62,7 @@ def replicate(request: Request) -> list[Figure]:
         )
     paper, pooled = study_file("nigeria"), study_file("african-forecast")
     table = read_table(request.data)
-    own = read_panel(table, source_of("african"), "country", "year", "banking_crisis")
+    own = read_panel(table, pooled.events.chronology, "country", "year", "banking_crisis")
     for column in paper.predictors:
         table.column(column)
     study = _for_country(paper, request.country, own.rows["unit"].unique().sort().to_list())
