@@ -34,7 +34,7 @@ def workspace(tmp_path_factory):
 def test_search_shows_coverage(workspace):
     found = foreshock.list_indicators("AGED over", family="demography", workspace=workspace)
     assert found["indicator"].to_list() == ["ageing", "old_age_share"]
-    coverage = found.select("economies", "first", "last", "frequency", "source").row(1)
+    coverage = found.select("units", "first", "last", "frequency", "source").row(1)
     assert coverage == (2, date(2000, 12, 31), date(2011, 12, 31), "annual", "wdi")
 
 
@@ -46,7 +46,7 @@ def test_a_unit_narrows_the_list_to_what_it_has(workspace):
 
 def test_an_entry_that_lacks_its_matrix_covers_nobody(workspace):
     found = foreshock.list_indicators("partner_stress", workspace=workspace)
-    assert found["economies"].to_list() == [0, 0]
+    assert found["units"].to_list() == [0, 0]
 
 
 def test_an_added_spread_feeds_the_catalogue_entry(workspace):

@@ -30,7 +30,7 @@ from foreshock.tables import FAMILIES, INDICATORS, LINKS, UNITS, WORLD
 DESCRIPTION = ("indicator", "name", "family", "unit_of_measure", "formula")
 COVERAGE = pl.Schema(
     {
-        "economies": pl.Int32(),
+        "units": pl.Int32(),
         "first": pl.Date(),
         "last": pl.Date(),
         "frequency": pl.String(),
