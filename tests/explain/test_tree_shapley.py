@@ -77,6 +77,14 @@ def test_scikit_learn_models_equal_shap(model, gaps):
     assert_allclose(tree_shapley(model, X), expected, rtol=0, atol=1e-9)
 
 
+def test_large_trees_equal_shap():
+    model = ensemble.ExtraTreesClassifier(3, max_depth=30, random_state=0).fit(*sample(20_000, 40))
+    assert min(tree.tree_.node_count for tree in model.estimators_) > 5000
+    X = sample(10, 40, seed=1)[0]
+    expected = shap.TreeExplainer(model).shap_values(X)[:, :, 1]
+    assert_allclose(tree_shapley(model, X), expected, rtol=0, atol=1e-9)
+
+
 @pytest.mark.parametrize("gaps", [0, 0.1])
 @pytest.mark.parametrize("params", [{}, {"min_child_samples": 999}, {"boosting_type": "dart"}])
 def test_lightgbm_equals_its_own_routine(gaps, params):
