@@ -126,6 +126,7 @@ def test_a_unit_that_ends_in_failure_counts_in_every_window_before_it(tmp_path):
         (lambda f: f, {"first_origin": 1990}, "--first-origin must be from"),
         (lambda f: f, {"horizon": 11}, "--horizon must be from 0 to 10"),
         (lambda f: f, {"name": "debt"}, "another study"),
+        (lambda f: f, {"name": "nigeria"}, "another study"),
         (lambda f: f, {"name": "../x"}, "cannot be a name"),
     ],
 )
