@@ -15,10 +15,25 @@ def currency(folder, steps, onsets=(), unit="THA"):
 def test_a_late_listed_date_moves_to_the_month_of_the_collapse(tmp_path):
     found = currency(tmp_path, {(1997, 7): 1.5}, [("THA", "currency", 1998)])
     assert starts(found) == [("THA", 1997, 7)]
-    assert found.events.select("available", "basis").row(0) == (date(1997, 7, 31), "published")
+    assert found.events.select("available", "basis").row(0) == (date(1998, 12, 31), "published")
     assert not distressed(found, "THA", date(1997, 6, 30))
     assert distressed(found, "THA", date(1998, 6, 30))
     assert not distressed(found, "THA", date(1998, 7, 31))
+
+
+def test_a_listing_adds_nothing_to_what_was_known_before_it(tmp_path):
+    day = date(1997, 12, 31)
+    for name, onsets in {"listed": [("THA", "currency", 1998)], "unlisted": []}.items():
+        found = currency(tmp_path / name, {(1997, 7): 1.5}, onsets)
+        assert not (found.events["available"] <= day).any()
+        assert distressed(found, "THA", day)
+
+
+def test_a_fall_that_had_passed_by_december_does_not_move_next_years_crisis(tmp_path):
+    steps = {(2000, 1): 1.4, (2000, 6): 0.8, (2001, 2): 1.9}
+    found = currency(tmp_path, steps, [("THA", "currency", 2001)])
+    assert starts(found) == [("THA", 2001, 2)]
+    assert not distressed(found, "THA", date(2000, 12, 31))
 
 
 def test_a_second_collapse_inside_the_window_is_distress_but_no_onset(tmp_path):

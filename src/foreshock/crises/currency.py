@@ -47,8 +47,12 @@ def default_currency(inputs: Inputs, options: CurrencyOptions) -> Chronology:
     listed = inputs.required(LIST, "currency")
     monthly = needed(_monthly(inputs), "monthly exchange rates", "imf-fx")
     annual = exchange.depreciation(inputs, exchange.ANNUAL_AVERAGE)
-    signs = monthly.filter(options.hit()).select("unit", "month", seen="period")
-    published = retimed(listed.events, signs, trigger="the month in which the rule was first met")
+    published = retimed(
+        listed.events,
+        _signs(monthly, listed, options),
+        trigger="the month in which the rule was first met",
+        conclusive=False,
+    )
     years = unlisted(_year_ends(monthly, annual), listed)
     derived = spaced(_hits(years, monthly, options), options.window, published)
     notes = [
@@ -76,6 +80,14 @@ def _monthly(inputs: Inputs) -> pl.DataFrame:
     return both.group_by(*UNIT_YEAR, "month", "period").agg(
         pl.col("rise", "before").drop_nulls().first()
     )
+
+
+def _signs(monthly: pl.DataFrame, listed: Chronology, options: CurrencyOptions) -> pl.DataFrame:
+    """Months that meet the rule. A fall that had passed by December is not next year's crisis."""
+    lasting = monthly.filter(pl.col("rise") >= options.depreciation, month=12)
+    years = stack([lasting.select(UNIT_YEAR), listed.events.select("unit", year="start_year")])
+    hits = monthly.filter(options.hit()).join(years, on=UNIT_YEAR, how="semi")
+    return hits.select("unit", "month", seen="period")
 
 
 def _year_ends(monthly: pl.DataFrame, annual: pl.DataFrame) -> pl.DataFrame:

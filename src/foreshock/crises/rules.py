@@ -77,10 +77,14 @@ def unlisted(frame: pl.DataFrame, listed: Chronology, year: str = "year") -> pl.
     )
 
 
-def retimed(events: pl.DataFrame, signs: pl.DataFrame, *, trigger: str) -> pl.DataFrame:
+def retimed(
+    events: pl.DataFrame, signs: pl.DataFrame, *, trigger: str, conclusive: bool
+) -> pl.DataFrame:
     """Events moved back to the first sign of them in their own year or the year before.
 
     `signs` has unit and `seen`, the day on which one was plain, and `month`, where that is known.
+    Unless a sign is `conclusive`, only the listing tells that it began a crisis, so the event
+    becomes known no sooner.
     """
     year = pl.col("seen").dt.year()
     first = (
@@ -99,7 +103,7 @@ def retimed(events: pl.DataFrame, signs: pl.DataFrame, *, trigger: str) -> pl.Da
         .with_columns(
             start_year=pl.coalesce(year, "start_year"),
             start_month=pl.when(moved).then("month").otherwise("start_month"),
-            available=pl.coalesce("seen", "available"),
+            available=pl.coalesce("seen", "available") if conclusive else "available",
             note=pl.when(moved).then(as_listed).otherwise("note"),
         )
         .drop("seen", "month")
