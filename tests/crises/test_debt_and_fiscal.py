@@ -93,6 +93,15 @@ def test_precautionary_lines_and_the_sdr_break_are_no_crisis(tmp_path):
     assert load_chronology(workspace, "fiscal-rule", "fiscal").events.is_empty()
 
 
+def test_without_the_list_of_arrangements_imf_credit_stands_in_and_says_so(tmp_path):
+    credit = annual("imf-credit.DT.DOD.DIMF.CD", "THA", {2009: 5e7, 2015: 5e7})
+    workspace = world(tmp_path, credit)
+    workspace.commit({"source/mona": {}})
+    found = load_chronology(workspace, "default", "fiscal")
+    assert starts(found) == [("THA", 2015, None)]
+    assert any("without the source mona" in note for note in found.notes)
+
+
 def test_two_calm_years_separate_fiscal_episodes(tmp_path):
     prices = annual("wdi.FP.CPI.TOTL.ZG", "THA", dict.fromkeys([2010, 2013], 150))
     found = load_chronology(world(tmp_path, prices, loans=[LOAN]), "fiscal-rule", "fiscal")

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from foreshock.crises.inputs import Inputs, missing, with_earlier
-from foreshock.crises.rules import Options, Size, stack, until_next_release
+from foreshock.crises.inputs import Inputs, needed, with_earlier
+from foreshock.crises.rules import Options, Size, span, stack, until_next_release
 from foreshock.dating import month_end, year_end
 
+TRIGGER = "official financing"
 FIRST_FULL_MONA_YEAR = 2002
 DOLLARS_PER_SDR = 1.45
 WITHOUT_MONEY_OR_NEED = ("FCL", "PLL", "PCL", "SLL", "PSI", "PCI")
 MARKET_TERMS = "SBA|EFF"
 IMF_CREDIT = "imf-credit.DT.DOD.DIMF.CD"
-SDR_ALLOCATIONS_ADDED = 1999
-"""The year in which the World Bank's series of IMF credit jumps by definition."""
+SDR_ALLOCATIONS = (1999, 2009, 2021)
+"""The years in which the World Bank's series of IMF credit jumps without any lending."""
 
 
 class FinancingOptions(Options):
@@ -37,7 +38,7 @@ def official_financing(
 ) -> Financing:
     """MONA gives no quotas, so access is measured against the last published GDP."""
     if not inputs.workspace.files("arrangements"):
-        raise missing("IMF arrangements", "mona")
+        return _by_credit_alone(inputs, options)
     reviews, gdp = inputs.workspace.read("arrangements"), inputs.gdp()
     facility = pl.col("facility")
     large = (
@@ -69,7 +70,7 @@ def official_financing(
     )
     last_year = reviews.select(pl.max("available").dt.offset_by("1mo").dt.year()).item() - 1
     years = pl.DataFrame({"year": range(FIRST_FULL_MONA_YEAR, last_year + 1)}, {"year": pl.Int32})
-    credit = _credit(inputs, gdp)
+    credit = _credit(inputs, gdp).filter(pl.col("year") < FIRST_FULL_MONA_YEAR)
     drawn = credit.filter(pl.col("rise") >= options.credit_rise)
     note = (
         f"Official financing: IMF arrangements of at least {options.access:g}% of GDP, "
@@ -84,7 +85,7 @@ def official_financing(
     return Financing(
         hits.sort("available")
         .unique(["unit", "start_year"], keep="first")
-        .with_columns(trigger=pl.lit("official financing")),
+        .with_columns(trigger=pl.lit(TRIGGER)),
         stack([large.select("unit", start="available", end="expires"), until_next_release(drawn)]),
         stack(
             [
@@ -96,9 +97,22 @@ def official_financing(
     )
 
 
+def _by_credit_alone(inputs: Inputs, options: FinancingOptions) -> Financing:
+    credit = needed(_credit(inputs, inputs.gdp()), "IMF arrangements", "mona")
+    drawn = credit.filter(pl.col("rise") >= options.credit_rise)
+    return Financing(
+        drawn.select("unit", "available", start_year="year", trigger=pl.lit(TRIGGER)),
+        until_next_release(drawn),
+        credit.group_by("year").agg(pl.max("available")),
+        f"Official financing: without the source mona, a rise in IMF credit of "
+        f"{options.credit_rise:g}% of GDP in a year stands in throughout, {span(credit)}, for low- "
+        "and middle-income economies only.",
+    )
+
+
 def _credit(inputs: Inputs, gdp: pl.DataFrame) -> pl.DataFrame:
-    """The yearly rise in IMF credit outstanding, in per cent of GDP, before MONA begins."""
-    stocks = inputs.series(IMF_CREDIT).filter(pl.col("year") < FIRST_FULL_MONA_YEAR)
+    """The yearly rise in IMF credit outstanding, in per cent of GDP."""
+    stocks = inputs.series(IMF_CREDIT)
     rise = (pl.col("value") - pl.col("before")) / 1e4 / pl.col("gdp")
     return (
         with_earlier(stocks, "value", "before")
@@ -106,7 +120,7 @@ def _credit(inputs: Inputs, gdp: pl.DataFrame) -> pl.DataFrame:
         .select(
             "unit",
             "year",
-            rise=pl.when(pl.col("year") != SDR_ALLOCATIONS_ADDED).then(rise),
+            rise=pl.when(~pl.col("year").is_in(SDR_ALLOCATIONS)).then(rise),
             available=pl.max_horizontal("available", "gdp_known"),
         )
     )
