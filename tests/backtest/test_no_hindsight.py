@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from world_support import run_in_world, small_study
 
 from foreshock.sources import simulated
-from world_support import run_in_world, small_study
 
 ORIGIN = date(2012, 12, 31)
 MADE_AT_ORIGIN = ["unit", "origin", "model", "status", "score", "probability", "low", "alert"]
@@ -101,3 +101,26 @@ def test_the_last_twelve_month_ends_are_forecast_and_move_no_score(small_world, 
         ours = small_world.read(table)
         ours = ours.filter(pl.col("sample") != "June origins") if "sample" in ours else ours
         assert_frame_equal(ours, plain.read(table), rel_tol=1e-12)
+
+
+def test_in_detection_a_units_history_does_not_hold_the_onset_to_be_detected(tmp_path):
+    study = small_study(protocol={"horizon_years": 0, "last_origin": 2015})
+    world = simulated.world()
+    earlier = world | {"events": world["events"].filter(pl.col("start_year") < ORIGIN.year)}
+    one, other = (
+        run_in_world(tmp_path / name, study, each)
+        .read("forecasts")
+        .filter(origin=ORIGIN, model="own-history")
+        for name, each in {"one": world, "other": earlier}.items()
+    )
+    assert one["outcome"].sum() > other["outcome"].sum()
+    assert one["score"].equals(other["score"])
+
+
+def test_a_series_that_has_gone_stale_for_every_unit_is_named(tmp_path):
+    world = simulated.world()
+    ended = (pl.col("indicator") == "simulated.rainfall") & (pl.col("period") > ORIGIN)
+    world["observations"] = world["observations"].filter(~ended)
+    about = run_in_world(tmp_path, small_study(protocol={"first_origin": 2023}), world)
+    (caveat,) = about.read("studies")["caveats"][0]
+    assert caveat.startswith("No recent data for") and "rainfall" in caveat.lower()

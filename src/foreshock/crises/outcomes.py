@@ -4,12 +4,14 @@ This is the one place that compares the date on which an event became known with
 Months are counted from year zero, so that spans are plain differences.
 """
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import polars as pl
 
 from foreshock.crises.chronology import Chronology
+from foreshock.dating import month_end
 from foreshock.studies.schema import Events, Protocol
 from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS, RECOVERING, UNKNOWN
 
@@ -34,6 +36,16 @@ def known_record(chronology: Chronology, rows: pl.DataFrame) -> pl.DataFrame:
     for known in (years, onsets):
         record = record.join_asof(known, on="origin", by="unit", check_sortedness=False)
     return record.sort("index").drop("index").with_columns(pl.col("years", "onsets").fill_null(0))
+
+
+def as_history(chronology: Chronology, protocol: Protocol) -> Chronology:
+    """What predictors may see. In detection, an onset is hidden while it is the outcome."""
+    if protocol.window_months:
+        return chronology
+    began = month_end("start_year", pl.col("start_month"))
+    past = began.dt.offset_by(f"{protocol.period_months}mo").dt.month_end()
+    events = chronology.events.with_columns(available=pl.max_horizontal("available", past))
+    return replace(chronology, events=events)
 
 
 def _running(table: pl.DataFrame, year: str, last: str, **total: pl.Expr) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from foreshock import countries
 from foreshock.crises.catalogue import load_chronology, sources_of
 from foreshock.crises.chronology import Chronology
+from foreshock.crises.outcomes import as_history
 from foreshock.errors import MissingDataError, StudyError, did_you_mean
 from foreshock.estate.workspace import Workspace
 from foreshock.indicators.asof import STALE_AFTER_MONTHS, Dates, Grid, Releases
@@ -21,6 +22,8 @@ from foreshock.studies.schema import Study
 from foreshock.tables import INDICATORS, LINKS, UNITS, conform
 
 INCOME = "income_class"
+OUTCOMES = "<outcomes>"
+"""Among `chronologies`, the one that gives the labels. Formulas read the others."""
 PANEL_OWNER, PANEL_SOURCE = "panel/", "panel-"
 """How the owner and the source of a user's panel begin."""
 EDITIONS_OF = {"weo": "weo-editions"}
@@ -40,7 +43,7 @@ class Inputs:
 
     @property
     def chronology(self) -> Chronology:
-        return self.chronologies[""]
+        return self.chronologies[OUTCOMES]
 
     def scope(self, origins: Dates) -> Scope:
         grid = Grid(origins, self.units, self.stale_after)
@@ -65,7 +68,8 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
     needs = _needs(study, columns)
     events = study.events
     own = load_chronology(workspace, events.chronology, events.crisis, events.options)
-    chronologies, notes = {"": own, events.crisis: own}, []
+    history = as_history(own, study.protocol)
+    chronologies, notes = {OUTCOMES: own, "": history, events.crisis: history}, []
     for crisis in _other_crises(study, needs):
         try:
             chronologies[crisis] = load_chronology(workspace, "default", crisis)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import date
 from importlib.metadata import version
 
+import numpy as np
 import polars as pl
 
 from foreshock.backtest.audit import audit
 from foreshock.backtest.fitting import fit_folds
 from foreshock.backtest.held_out import shuffled_against_walk_forward
 from foreshock.backtest.runner import walk
-from foreshock.backtest.splits import FEWEST_OF_A_CLASS, walk_forward
+from foreshock.backtest.splits import FEWEST_OF_A_CLASS, LATEST, walk_forward
 from foreshock.backtest.tables import refit_summary, result_tables, rival_choices
 from foreshock.errors import MissingDataError
 from foreshock.estate.cache import Cache
@@ -83,9 +84,7 @@ def run_study(
 def _description(
     study: Study, inputs: Inputs, panel: Panel, forecasts: pl.DataFrame, notes: Sequence[str]
 ) -> pl.DataFrame:
-    empty = pl.DataFrame(panel.readings.values, nan_to_null=True).null_count().row(0)
-    unused = [c.name for c, n in zip(panel.columns, empty, strict=True) if n == panel.rows.height]
-    gaps = [f"No data at all for: {'; '.join(unused)}."] if unused and not study.wide else []
+    gaps = [] if study.wide else _gaps(panel)
     settled = panel.rows.filter(pl.col("outcome").is_not_null())
     description = {
         "title": study.title,
@@ -103,6 +102,18 @@ def _description(
     }
     texts = dict.fromkeys(("caveats", "dating_notes"), pl.List(pl.String))
     return pl.DataFrame([description], schema_overrides=texts)
+
+
+def _gaps(panel: Panel) -> list[str]:
+    """Columns that no unit has. They lower no unit's share of data, so nothing else tells."""
+    missing = np.isnan(panel.readings.values)
+    never = missing.all(axis=0)
+    lapsed = missing[panel.rows.select(LATEST).to_series().to_numpy()].all(axis=0) & ~never
+    return [
+        f"{words}: {'; '.join(panel.columns[at].name for at in np.flatnonzero(marked))}."
+        for words, marked in (("No data at all for", never), ("No recent data for", lapsed))
+        if marked.any()
+    ]
 
 
 def variant_owner(study: Study) -> str:
