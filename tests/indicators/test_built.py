@@ -13,6 +13,8 @@ from statsmodels.tsa.filters.hp_filter import hpfilter
 from statsmodels.tsa.statespace.dynamic_factor import DynamicFactor
 from support import shared
 
+from foreshock.explain.shocks import Move
+from foreshock.indicators.catalogue import catalogue
 from foreshock.indicators.factors import common_factor
 from foreshock.indicators.programmes import in_force
 
@@ -154,3 +156,19 @@ def test_a_programme_runs_to_the_end_date_known_at_the_time():
     for origin, full in zip(origins[1:], found[1:], strict=True):
         known = reviews.filter(pl.col("available") <= date.fromisoformat(origin))
         assert_array_equal(values("'mona.in_force'", in_force(known, units), origin), full)
+
+
+def test_a_change_to_private_credit_reaches_the_annual_gap():
+    formulas = {name: each.formula for name, each in catalogue().items()}
+    credit = [
+        series("bis-credit.private", [500.0] * 80, "2000-03-31", "quarterly"),
+        series("wdi.FS.AST.PRVT.GD.ZS", [50.0] * 20),
+    ]
+
+    def gap(**scope):
+        return values("annual_credit_gap", credit, "2019-12-31", formulas=formulas, **scope)
+
+    boom = Move(np.ones(1), np.full(1, 10.0), np.ones(1, bool))
+    assert values("annual_credit", credit, "2019-12-31", formulas=formulas) == 50
+    assert gap() == pytest.approx(0)
+    assert 5 < gap(adjustments={"credit_to_gdp": boom}) < 10

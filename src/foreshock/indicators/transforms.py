@@ -62,6 +62,12 @@ def high_frequency(x: Series) -> Series:
     return Series(x.grid, lambda years: [h for h in x.histories(years) if h.frequency in kept])
 
 
+def only(x: Series, sources: str) -> Series:
+    """Only its sources among these series ids. Scenarios and overlays on `x` still reach it."""
+    kept = set(sources.split())
+    return Series(x.grid, lambda years: [h for h in x.histories(years) if kept >= set(h.sources)])
+
+
 def log(x: Value) -> Value:
     """The natural logarithm."""
     return elementwise(x, np.log)
@@ -141,5 +147,5 @@ def _windows(rows: Floats, width: int, needed: int, statistic: int) -> Floats:
 
 FUNCTIONS = (
     *(lag, change, growth, mean, volatility, drawdown, deviation, standard_score),
-    *(high_frequency, log, absolute, clip),
+    *(high_frequency, only, log, absolute, clip),
 )
