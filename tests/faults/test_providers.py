@@ -73,6 +73,15 @@ def test_with_the_chronologys_host_down_there_are_no_results(run_real, tmp_path)
     assert not Workspace(tmp_path / "down").owners("study/")
 
 
+def test_a_study_without_its_chronology_does_not_stop_the_others(tmp_path, provider):
+    provider.script["VIX"] = [Reply(VIX.encode())]
+    folder = lay_world(tmp_path / "workspace")
+    results = run_small(["currency", write_study(tmp_path, WITH_DOWNLOAD)], folder)
+    assert list(results.reports) == ["small"]
+    assert "laeven-valencia-2020" in results.not_run["currency"]
+    assert Workspace(folder).owners("study/") == ["study/small"]
+
+
 @pytest.fixture
 def month_old(tmp_path, provider):
     """A study, and a workspace whose one download has grown old."""

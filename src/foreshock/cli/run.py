@@ -95,4 +95,6 @@ def print_results(results: "Results") -> None:
     for report in results.reports.values():
         print_summary(report)
     print_source_problems(results.sources)
+    for study, reason in results.not_run.items():
+        typer.echo(f"The study {study} was not run. {reason}")
     typer.echo(f"Site: {results.site.as_uri()}")

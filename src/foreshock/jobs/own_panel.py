@@ -99,7 +99,7 @@ def backtest_panel(
     if earlier := _write_study(file, settings):
         understood["earlier study file"] = f"kept as {earlier.name}"
     items = pl.DataFrame({"item": list(understood), "understood": list(understood.values())})
-    return PanelResults(results.reports, results.site, results.sources, file, items)
+    return PanelResults(results.reports, results.site, results.sources, {}, file, items)
 
 
 def source_of(name: str) -> str:

@@ -37,6 +37,8 @@ class Results:
     """The site's first page."""
     sources: pl.DataFrame
     """Each source's status, age and unmatched names."""
+    not_run: dict[str, str]
+    """Why, for each study that lacked data which it cannot do without."""
 
     @property
     def forecasts(self) -> pl.DataFrame:
@@ -76,14 +78,13 @@ def run(
         study: _source_notes(sources.filter(pl.col("source").is_in(own)))
         for study, own in needed.items()
     }
-    try:
-        with cluster(scheduler):
-            _update(place, loaded, live, notes, jobs, progress)
-    except MissingDataError as error:
+    with cluster(scheduler):
+        not_run = _update(place, loaded, live, notes, jobs, progress)
+    if not_run and len(not_run) == len(needed):
         lacking = sources.filter(status="missing").select("source", "problem").rows()
-        causes = "".join(f"\n{source} is missing: {problem}" for source, problem in lacking)
-        raise MissingDataError(f"{error}{causes}") from error
-    return _publish(place, loaded, sources, progress)
+        causes = [f"{source} is missing: {problem}" for source, problem in lacking]
+        raise MissingDataError("\n".join([*dict.fromkeys(not_run.values()), *causes]))
+    return _publish(place, loaded, sources, not_run, progress)
 
 
 def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent) -> Results:
@@ -97,8 +98,8 @@ def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent
         )
     place.commit({SIMULATED_OWNER: simulated.world()})
     studies = [load_study(BUILT_IN / "demo" / f"{name}.toml") for name in DEFAULT_STUDIES]
-    _update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
-    return _publish(place, studies, refresh(place, []), progress)
+    not_run = _update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
+    return _publish(place, studies, refresh(place, []), not_run, progress)
 
 
 def _update(
@@ -108,31 +109,44 @@ def _update(
     notes: Mapping[str, list[str]],
     jobs: int,
     progress: Progress,
-) -> None:
-    """Run the studies whose tables are out of date, and commit them as one release."""
+) -> dict[str, str]:
+    """Run the studies whose tables are out of date, and commit them as one release.
+
+    One that lacks data does not stop the others: its name is returned, with the reason.
+    """
     changes: dict[str, Tables] = {}
-    receipts = []
+    receipts, not_run = [], {}
     try:
         for study in {study.name: study for study in studies}.values():
             own = notes.get(study.name, [])
-            if not (receipt := StudyReceipt(workspace, study, live, own)).holds():
+            if (receipt := StudyReceipt(workspace, study, live, own)).holds():
+                continue
+            try:
                 changes |= run_study(
                     workspace, study, live, notes=own, jobs=jobs, progress=progress
                 )
                 receipts.append(receipt)
+            except MissingDataError as error:
+                not_run[study.name] = str(error)
         workspace.commit(changes)
         for receipt in receipts:
             receipt.issue()
     finally:
         Cache.of(workspace.root).trim()
+    return not_run
 
 
 def _publish(
-    workspace: Workspace, studies: Sequence[Study], sources: pl.DataFrame, progress: Progress
+    workspace: Workspace,
+    studies: Sequence[Study],
+    sources: pl.DataFrame,
+    not_run: dict[str, str],
+    progress: Progress,
 ) -> Results:
     score_rounds(workspace)
     site = current_site(workspace, progress)
-    return Results({each.name: Report(workspace, each.name) for each in studies}, site, sources)
+    names = (each.name for each in studies if each.name not in not_run)
+    return Results({name: Report(workspace, name) for name in names}, site, sources, not_run)
 
 
 def _live_origin(as_of: date | str | None) -> date:
