@@ -37,7 +37,8 @@ SERIES = _weo.SERIES | {
 def _archive_urls() -> Iterator[tuple[str, str]]:
     """The archive runs from 2007 to April 2025; later editions are flows of the API."""
     for year in range(2007, 2026):
-        for month in ("april", "october")[: 1 if year == 2025 else 2]:
+        autumn = "september" if year == 2011 else "october"
+        for month in ("april", autumn)[: 1 if year == 2025 else 2]:
             folder = f"{month}/" if year >= 2024 else "02/" * ((year, month) == (2020, "october"))
             yield f"{month.title()} {year}", f"{ARCHIVE}/{year}/{folder}weo{month[:3]}{year}all.xls"
 
