@@ -5,13 +5,17 @@ import os
 import shlex
 import subprocess
 import sys
+from functools import partial
 
+import joblib
 import polars as pl
 import pytest
 import typer
 from provider_support import refuse_connections
 
+from foreshock.backtest.scheduler import in_order
 from foreshock.cli import app, main
+from foreshock.errors import ClusterError
 from foreshock.estate.workspace import FORMAT, Workspace
 
 NEEDED_ARGUMENTS = {
@@ -75,6 +79,12 @@ def test_a_mistake_is_named(exit_of, line, message):
 def test_zero_jobs_are_refused_before_any_work(exit_of, tmp_path):
     assert "--jobs" in exit_of("demo --jobs 0 --workspace demo")
     assert not (tmp_path / "demo").exists()
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core fits in this process")
+def test_a_worker_that_dies_is_an_error():
+    with pytest.raises(ClusterError, match="--jobs 1"):
+        list(in_order([partial(os._exit, 1)] * 2, count=2, jobs=2))
 
 
 @pytest.mark.parametrize("form, shown", [("table", "2 bytes"), ("csv", "AP8="), ("json", "AP8=")])

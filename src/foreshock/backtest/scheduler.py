@@ -1,6 +1,7 @@
 """Where folds are fitted: in this process, in several, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -44,7 +45,13 @@ def in_order(tasks: Iterable[Callable[[], T]], count: int, jobs: int) -> Iterato
     pool = Parallel(
         jobs, return_as="generator", max_nbytes=None, batch_size=1, pre_dispatch="n_jobs + 1"
     )
-    yield from pool(delayed(task)() for task in tasks)
+    try:
+        yield from pool(delayed(task)() for task in tasks)
+    except BrokenExecutor:
+        raise ClusterError(
+            "A process that was fitting models has died, most likely for want of memory. "
+            "Run again, with --jobs 1 if it recurs; the finished fits are kept."
+        ) from None
 
 
 @contextmanager
