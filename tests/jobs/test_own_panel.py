@@ -134,3 +134,10 @@ def test_a_mistake_is_named_and_nothing_is_stored(tmp_path, change, options, mes
     with pytest.raises(InputError, match=message):
         backtest(change(own_panel()), tmp_path, **options)
     assert not Workspace(tmp_path).owners()
+
+
+def test_where_events_are_common_not_every_row_is_red(tmp_path):
+    common = own_panel().with_columns(crisis=(pl.col("stress").shift() > 0.7).over("firm"))
+    made = backtest(common, tmp_path, first_origin=2021).report.history().drop_nulls("alert")
+    assert made["outcome"].mean() > 0.2
+    assert (made["alert"] == "red").mean() < 0.35

@@ -11,7 +11,7 @@ from foreshock.crises.chronology import Chronology
 from foreshock.crises.outcomes import label
 from foreshock.errors import InputError
 from foreshock.sources.user.panel import CRISIS, OwnPanel
-from foreshock.studies.schema import Events, Protocol
+from foreshock.studies.schema import Alerts, Events, Protocol
 from foreshock.studies.vocabulary import AT_RISK, span
 from foreshock.tables import Tables
 
@@ -75,7 +75,14 @@ def infer_study(
         },
         "rivals": _rivals({keys[name]: sign for name, sign in rivals.items()}, window),
         "models": _models(small=known.height < SMALL_TRAINING_SET),
+        "alerts": {"miss_cost": _miss_cost(known.filter(pl.col("year") <= first)["outcome"])},
     }
+
+
+def _miss_cost(outcomes: pl.Series) -> float:
+    """Where events are common the usual cost turns every row red, so red needs twice the odds."""
+    crises = int(outcomes.sum())
+    return min(Alerts().miss_cost, round(max((outcomes.len() - crises) / (2 * crises), 0.1), 1))
 
 
 def _training_rows(
