@@ -28,7 +28,7 @@ def shortened(module, monkeypatch, first_origins):
         return amend(study_file(name), {"protocol": late})
 
     monkeypatch.setattr(module, "study_file", short)
-    monkeypatch.setattr("foreshock.jobs.run.build_site", lambda workspace, _: workspace.site)
+    monkeypatch.setattr("foreshock.jobs.run.current_site", lambda workspace, _: workspace.site)
 
 
 @pytest.mark.parametrize("file", sorted((BUILT_IN / "replications").glob("*.toml")))
@@ -43,6 +43,9 @@ def test_nigeria(tmp_path, monkeypatch):
     counts = table.filter(item="test set")
     assert set(counts.filter(section="random split")["verdict"]) == {"matches"}
     assert counts.filter(section="split as described")["ours"].to_list() == [14, 6, 2009, 2014]
+    assert set(table.filter(metric="definition")["section"]) == set(nigeria.METHODS)
+    html = (tmp_path / "site" / "replications.html").read_text(encoding="utf-8")
+    assert f'class="note">{nigeria.METHODS["walk-forward"]}' in html and ">2012" in html
     assert ours(table, "random split", "svm", "auc") == 1
     assert ours(table, "split as described, one column", "exch_usd", "auc") == 1
     assert ours(table, "split as described, audited", "logit", "auc") < 0.6

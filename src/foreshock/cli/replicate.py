@@ -27,6 +27,7 @@ def replicate(
     """Rerun a published study, and print its figures beside ours."""
     from foreshock.cli.output import print_frame, progress_bars
     from foreshock.jobs import replicate as job
+    from foreshock.studies.vocabulary import DEFINITION
 
     with progress_bars() as progress:
         table = job.replicate(
@@ -41,6 +42,8 @@ def replicate(
     if form is not Format.table:
         print_frame(table, form)
         return
-    for (section,), rows in table.partition_by("section", as_dict=True).items():
-        filled = [c for c in rows.drop("replication", "study", "section") if c.count()]
-        print_frame(rows.select(filled), title=str(section))
+    for (section,), part in table.partition_by("section", as_dict=True).items():
+        typer.echo(". ".join([str(section), *part.filter(metric=DEFINITION)["note"]]))
+        rows = part.remove(metric=DEFINITION).drop("replication", "study", "section")
+        if rows.height:
+            print_frame(rows.select(c for c in rows if c.count()))

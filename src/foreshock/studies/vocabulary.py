@@ -9,6 +9,8 @@ BASE = "base"
 AT_RISK, IN_CRISIS, RECOVERING, UNKNOWN = "at risk", "in crisis", "recovering", "unknown"
 BEATS, LOSES, TIES, TOO_FEW = "beats", "loses", "ties", "too few events"
 ALL = "all"
+DEFINITION = "definition"
+"""The `metric` of a row of `replications` that says what its section is."""
 TOP_METRIC = "caught_in_top_"
 REMOVED, KEPT, FLAGGED = "removed", "kept on request", "flagged"
 

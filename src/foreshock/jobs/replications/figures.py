@@ -13,11 +13,12 @@ from foreshock.indicators.panel import Panel, build_panel
 from foreshock.progress import Progress
 from foreshock.publish.findings import findings
 from foreshock.publish.report import Report
+from foreshock.publish.site.words import count
 from foreshock.publish.verdict import Verdict
 from foreshock.sources.sheets import Readable
 from foreshock.studies.load import BUILT_IN, load_study
 from foreshock.studies.schema import Study
-from foreshock.studies.vocabulary import ALL
+from foreshock.studies.vocabulary import ALL, DEFINITION
 
 REPLICATIONS = pl.Schema(
     dict.fromkeys(("replication", "study", "section", "item", "metric"), pl.String())
@@ -49,6 +50,11 @@ def figure(section: str, item: str, metric: str, ours: float | None, **more: Any
     return {"section": section, "item": item, "metric": metric, "ours": ours} | more
 
 
+def method(section: str, note: str) -> Figure:
+    """A row with no figure, which is shown as the section's introduction."""
+    return figure(section, "sample", DEFINITION, None, note=note)
+
+
 def beside_published(study: Study, figures: Iterable[Figure]) -> list[Figure]:
     """Each figure with the one that the study's file gives for it, if any."""
     found = []
@@ -77,7 +83,7 @@ def contests(section: str, verdicts: pl.DataFrame) -> Iterator[Figure]:
             low=each.diff_low,
             high=each.diff_high,
             verdict=each.verdict,
-            note=f"{each.rows:,} rows, {each.episodes} episodes",
+            note=f"{count(each.rows, 'row')}, {count(each.episodes, 'episode')}",
         )
 
 

@@ -22,6 +22,7 @@ from foreshock.jobs.replications.figures import (
     Request,
     beside_published,
     figure,
+    method,
     panel_of,
     study_file,
     walk_forward,
@@ -52,6 +53,19 @@ GRID = {
     "xgboost": ("max_depth", (2, 5, 8)),
 }
 RANDOM, DESCRIBED = "random split", "split as described"
+METHODS = {
+    "selection": f"The predictors with a gradient-boosting importance above {LEAST_IMPORTANCE}.",
+    RANDOM: (
+        f"A stratified random {TEST_SHARE:.0%} of the years is held out, so the models learn from "
+        "years after those that they are tested on."
+    ),
+    DESCRIBED: "The last years are held out, as the paper's text describes.",
+    f"{DESCRIBED}, one column": "Each predictor on its own, with no model.",
+    f"{DESCRIBED}, audited": "Without the predictors that the leakage audit removes.",
+    f"{DESCRIBED}, no trends either": "Also without those that it flags.",
+    "walk-forward": "Same-year detection, refitted each year on earlier years and audited.",
+    "pooled forecast": "A forecast of onsets, on all the file's countries, walk-forward.",
+}
 
 
 def replicate(request: Request) -> list[Figure]:
@@ -77,7 +91,9 @@ def replicate(request: Request) -> list[Figure]:
     except MissingDataError as error:
         figures.append(figure("walk-forward", "all models", "auc", None, note=str(error)))
     honest = walk_forward("pooled forecast", forecast.reports[pooled.name])
-    return beside_published(study, figures) + beside_published(pooled, honest)
+    found = beside_published(study, figures) + beside_published(pooled, honest)
+    sections = {each["section"]: each["study"] for each in found if each["section"] in METHODS}
+    return found + [method(s, METHODS[s]) | {"study": name} for s, name in sections.items()]
 
 
 def _for_country(paper: Study, country: str | None, countries: list[str]) -> Study:

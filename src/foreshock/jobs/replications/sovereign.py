@@ -12,7 +12,7 @@ from foreshock.jobs.replications.figures import (
     Request,
     beside_published,
     contests,
-    figure,
+    method,
     study_file,
 )
 from foreshock.jobs.run import run
@@ -71,7 +71,7 @@ def replicate(request: Request) -> list[Figure]:
     for section, note in SAMPLES.items():
         if section not in samples:
             note = "Not run: pass the OECD's table of historical country risk ratings with --data."
-        figures.append(figure(section, "sample", "definition", None, note=note))
+        figures.append(method(section, note))
         if section in samples:
             rival, rows = OECD if section == RATED else DEBT, {section: samples[section]}
             found = verdicts(forecasts, [LOGIT, HEADLINE], [rival], study.protocol, rows)

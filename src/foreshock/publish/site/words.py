@@ -50,7 +50,7 @@ _FORMS: dict[str, Callable[[Any], str]] = {
     "whole": "{:,}".format,
     "percentile": "{:.0f}".format,
     "number": number,
-    "figure": lambda value: f"{round(value, 3) + 0:,g}".replace("-", MINUS),
+    "figure": lambda value: f"{round(value, 3) + 0:g}".replace("-", MINUS),
     "score": lambda value: f"{value:.2f}".replace("-", MINUS),
     "signed": lambda value: _signed(value, 2),
     "p_value": lambda value: "<0.001" if value < 0.001 else f"{value:.3f}",

@@ -7,15 +7,16 @@ import polars as pl
 from foreshock.publish.site.blocks import Block, Column, Custom, Page, Section, Table
 from foreshock.publish.site.contents import Contents
 from foreshock.publish.verdict import METRIC_NAMES
+from foreshock.studies.vocabulary import DEFINITION
 
 COLUMNS = (
     Column("item", "Item"),
     Column("metric", "Measure"),
     Column("published", "Published", "figure"),
     Column("ours", "Ours", "figure"),
+    Column("verdict", "Verdict", "verdict"),
     Column("low", "Interval from", "figure"),
     Column("high", "Interval to", "figure"),
-    Column("verdict", "Verdict", "verdict"),
     Column("note", "Note"),
 )
 
@@ -46,5 +47,7 @@ def _section(contents: Contents, figures: pl.DataFrame) -> Section:
     ]
     for part in figures.partition_by("section"):
         title = part["section"][0]
-        blocks.append(Table(title[:1].upper() + title[1:], part.to_dicts(), COLUMNS))
+        rows = part.filter(pl.col("metric") != DEFINITION).to_dicts()
+        note = " ".join(part.filter(metric=DEFINITION)["note"])
+        blocks.append(Table(title[:1].upper() + title[1:], rows, COLUMNS, note))
     return Section(figures["replication"][0].capitalize(), blocks)
