@@ -1,6 +1,7 @@
 """The leakage audit. It sees one training set, and the crises that were known on its day."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from foreshock.backtest.clocks import is_identifier, is_time, is_trend
 from foreshock.backtest.copies import Target, copied_values, telling_gaps
 from foreshock.backtest.samples import FEWEST_EPISODES
+from foreshock.backtest.scheduler import cores
 from foreshock.backtest.splits import Fold
 from foreshock.crises.outcomes import known_spells, month_number
 from foreshock.indicators.formula import Needs, parse
@@ -27,20 +29,23 @@ SAMPLED_CELLS, FEWEST_SAMPLED_UNITS = 500_000, 20
 """Clocks and identifiers show in some of the units as well as in all."""
 FEWEST_SHARED_VALUES = 3
 SHARE_OF_DUPLICATES = 0.01
+CELLS_AT_ONCE = 2**20
 
 Finding = tuple[int | None, str, str]
 """A column of the panel (None for the whole training set), the check, and the reason."""
 
 
 def audit(
-    study: Study, inputs: Inputs, panel: Panel, folds: list[Fold]
+    study: Study, inputs: Inputs, panel: Panel, folds: list[Fold], jobs: int = 1
 ) -> tuple[list[Fold], pl.DataFrame]:
     """The folds, each with the columns that it must leave out, and every finding."""
     auditor = _Auditor(study, inputs, panel)
     audited, rows = [], []
-    for fold in folds:
+    with ThreadPoolExecutor(cores(jobs)) as pool:
+        found = list(pool.map(lambda fold: list(auditor.findings(fold)), folds))
+    for fold, findings in zip(folds, found, strict=True):
         left_out = []
-        for column, check, reason in auditor.findings(fold):
+        for column, check, reason in findings:
             name = None if column is None else panel.columns[column].indicator
             action = (
                 FLAGGED if check not in LEAKS else KEPT if name in study.audit.keep else REMOVED
@@ -62,29 +67,55 @@ class _Auditor:
             if Needs(inputs.formulas).add(parse(column.formula)).series
             or not study.protocol.window_months
         ]
-        # Each column is contiguous, since most checks run down one.
-        self.by_column = np.ascontiguousarray(panel.readings.values.T[self.columns])
-        self.names = [panel.columns[index].indicator for index in self.columns]
+        self.panel = panel
         self.units = panel.rows.select(pl.col("unit").unique().sort()).with_row_index()
         self.unit = panel.rows["unit"].rank("dense").to_numpy().astype(np.int64) - 1
         self.month = panel.rows.select(month_number("origin")).to_series().to_numpy()
 
     def findings(self, fold: Fold) -> Iterator[Finding]:
         rows = fold.train[np.argsort(self.unit[fold.train], kind="stable")]
-        X, unit, month = self.by_column.take(rows, axis=1).T, self.unit[rows], self.month[rows]
+        unit = self.unit[rows]
         outcome = self._target("whose outcome is a crisis", rows, fold.labels[rows] == 1)
         calendar = _Calendar(self, fold)
         targets = [outcome, *self._shifted(rows, calendar)]
-        found: dict[int, tuple[str, str]] = {}
-
-        distinct = np.unique(unit)
-        every = 1 + min(X.size // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
+        distinct, cells = np.unique(unit), len(rows) * len(self.columns)
+        every = 1 + min(cells // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
         some = np.isin(unit, distinct[::every])
-        sample = X[some]
+        hashes, measures = np.zeros((2, len(rows)), np.int64)
+        step = max(1, CELLS_AT_ONCE // len(rows))
+        for start in range(0, len(self.columns), step):
+            columns = self.columns[start : start + step]
+            X = self.panel.values_in(rows, columns)
+            found = self._by_column(X, columns, rows, some, targets, fold, calendar)
+            yield from ((columns[j], *found[j]) for j in sorted(found))
+            # The values' bits, weighted by column and wrapping round, serve as a row's hash.
+            weights = np.random.default_rng(start).integers(2**62, size=len(columns)) * 2 + 1
+            hashes += np.einsum("ij,j->i", X.view(np.int64), weights)
+            measures += (np.floor(X) < X).sum(axis=1)
+
+        if (copies := _shared_rows(hashes, measures, unit)) >= SHARE_OF_DUPLICATES * len(rows):
+            yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."
+        if (episodes := outcome.starts.sum()) < FEWEST_EPISODES:
+            yield None, "few episodes", f"Episodes to learn from: {episodes}."
+
+    def _by_column(
+        self,
+        X: Array,
+        columns: list[int],
+        rows: Array,
+        some: Array,
+        targets: list[Target],
+        fold: Fold,
+        calendar: "_Calendar",
+    ) -> dict[int, tuple[str, str]]:
+        """The first check that each column of `X` fails, and why. `some` marks a sample of rows."""
+        found: dict[int, tuple[str, str]] = {}
+        sample, unit, month = X[some], self.unit[rows[some]], self.month[rows[some]]
+        names = [self.panel.columns[index].indicator for index in columns]
         for marked, check, reason in (
-            (is_time(sample, month[some]), TIME, "It is the date, in another form."),
+            (is_time(sample, month), TIME, "It is the date, in another form."),
             (
-                is_identifier(sample, unit[some], month[some], self.names, self.units.height),
+                is_identifier(sample, unit, month, names, self.units.height),
                 IDENTIFIER,
                 "It numbers the units or the rows.",
             ),
@@ -96,17 +127,12 @@ class _Auditor:
         for missing, word in ((True, "missing"), (False, "present")):
             for j, match in telling_gaps(X, targets, fold.calm_weight, missing=missing).items():
                 found.setdefault(j, (GAPS, f"It is {word} in {match}."))
-        for j in self._restating(rows[some], fold, calendar):
+        for j in self._restating(columns, rows[some], fold, calendar):
             found.setdefault(j, ("restates the event", "It says whether a crisis is under way."))
-        for j in np.flatnonzero(is_trend(sample, unit[some])).tolist():
+        for j in np.flatnonzero(is_trend(sample, unit)).tolist():
             reason = "It nearly always moves one way, so it can act as a clock."
             found.setdefault(j, ("trend", reason))
-        yield from ((self.columns[j], *found[j]) for j in sorted(found))
-
-        if (copies := _shared_rows(X, unit)) >= SHARE_OF_DUPLICATES * len(X):
-            yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."
-        if (episodes := outcome.starts.sum()) < FEWEST_EPISODES:
-            yield None, "few episodes", f"Episodes to learn from: {episodes}."
+        return found
 
     def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
         chosen = np.flatnonzero(marked)
@@ -123,13 +149,15 @@ class _Auditor:
             for what, marks in (("in", calendar.running), ("entering", calendar.starting)):
                 yield self._target(f"{what} a crisis {when}", rows, marks[cells + ahead], past)
 
-    def _restating(self, calm: Array, fold: Fold, calendar: "_Calendar") -> list[int]:
+    def _restating(
+        self, columns: list[int], calm: Array, fold: Fold, calendar: "_Calendar"
+    ) -> list[int]:
         """Training rows are not in crisis, so a copy of the present flag is idle, not a leak."""
         troubled = fold.post_crisis
         rows = np.union1d(calm, troubled[np.isin(self.unit[troubled], self.unit[calm])])
         rows = rows[np.argsort(self.unit[rows], kind="stable")]
         now = self._target("in a crisis", rows, calendar.running[calendar.cells(rows)])
-        values = self.by_column.take(rows, axis=1)
+        values = self.panel.values_in(rows, columns).T
         whole = np.flatnonzero(~(np.abs(values - np.round(values)) > 0).any(axis=1))
         return whole[list(copied_values(values[whole].T, [now], fold.calm_weight))].tolist()
 
@@ -157,14 +185,9 @@ class _Calendar:
         return self._auditor.unit[rows] * self._width + self._auditor.month[rows] - self._first
 
 
-def _shared_rows(X: Array, unit: Array) -> int:
+def _shared_rows(hashes: Array, measures: Array, unit: Array) -> int:
     """Rows that another unit has too. Flags and counts coincide by chance, so they do not count."""
-    informative = ((np.round(X) != X) & ~np.isnan(X)).sum(axis=1) >= FEWEST_SHARED_VALUES
-    if not informative.any():
-        return 0
-    # The values' bits, weighted by column and wrapping round, serve as a hash.
-    weights = np.random.default_rng(0).integers(2**62, size=X.shape[1]) * 2 + 1
-    hashes = np.einsum("ij,j->i", X.view(np.int64), weights)
+    informative = measures >= FEWEST_SHARED_VALUES
     rows = pl.DataFrame({"values": hashes, "unit": unit})
     units = pl.col("unit")
     return rows.filter(informative).filter((units.min() < units.max()).over("values")).height

@@ -12,7 +12,7 @@ from foreshock.backtest.splits import Fold
 from foreshock.estate.cache import NO_CACHE, Cache
 from foreshock.indicators.panel import Panel
 from foreshock.models.training import TrainingSet
-from foreshock.studies.model_spec import ModelSpec
+from foreshock.studies.model_spec import KINDS, ModelSpec
 from foreshock.studies.schema import Study
 
 RIVAL = ModelSpec(kind="logit", signed=True, scale="rank", params={"prior": 1.0, "C": 1e-4})
@@ -21,6 +21,7 @@ RIVAL = ModelSpec(kind="logit", signed=True, scale="rank", params={"prior": 1.0,
 The slope is all but fixed: a fitted one would silence a rival that had failed in the training
 years, and it is for the out-of-sample record to set its weight.
 """
+WIDE = 100
 
 
 def candidates_of(study: Study, panel: Panel) -> list[Candidate]:
@@ -54,7 +55,10 @@ def fit_folds(
     ]
     absent = [[c for c in candidates if c.name not in k or k[c.name] not in cache] for k in keys]
     tasks = (task(fold, wanted) for fold, wanted in zip(folds, absent, strict=True) if wanted)
-    fresh = in_order(tasks, sum(map(bool, absent)), jobs)
+    # Threads share the panel, and on wide rows they spend little time in Python. A classifier
+    # named by import path may not be safe in them.
+    wide = values.shape[1] >= WIDE and all(each.spec.kind in KINDS for each in candidates)
+    fresh = in_order(tasks, sum(map(bool, absent)), jobs, threads=wide)
     for fold, key, wanted in zip(folds, keys, absent, strict=True):
         made, fit = next(fresh) if wanted else None, Fit({}, {}, {})
         for candidate in candidates:
@@ -72,7 +76,7 @@ def fit_folds(
 
 def training_set(panel: Panel, fold: Fold) -> TrainingSet:
     rows = panel.rows[fold.train]
-    X = panel.readings.values[fold.train]
+    X = panel.values_in(fold.train)
     # A column without data is ignored by every model, and the others keep their places.
     X[:, list(fold.left_out)] = np.nan
     return TrainingSet(

@@ -23,7 +23,13 @@ class Scheme:
     def ranking(self, score: Array, outcome: Array) -> Array:
         """[metric, draw], in the order of RANKING_METRICS."""
         order = np.argsort(-score, kind="stable")
-        return _ranking(score[order], outcome[order] == 1, self.cluster[order], self.counts)
+        sums = np.zeros((6, self.counts.shape[1]))
+        crisis, tally = outcome[order] == 1, np.zeros(len(self.counts))
+        cluster = self.cluster[order].astype(np.int64)
+        _ranking(score[order].astype(float), crisis, cluster, self.counts, tally, sums)
+        hits, alarms, inversions, precision = sums[:4]
+        with np.errstate(invalid="ignore"):
+            return np.stack((1 - inversions / (hits * alarms), precision / hits))
 
     def total(self, values: Array) -> Array:
         sums = np.bincount(self.cluster, values, len(self.counts))
@@ -72,42 +78,45 @@ def interval(draws_by_scheme: list[Array]) -> tuple[float, float]:
 
 
 @compiled
-def _ranking(score: Array, positive: Array, cluster: Array, counts: Array) -> Array:
+def _ranking(
+    score: Array, crisis: Array, cluster: Array, counts: Array, tally: Array, sums: Array
+) -> None:
     """One pass down the ranking serves every draw, with draws as the vectorised inner loop.
 
     Calm rows matter only when a crisis comes, so until then they are just tallied by cluster.
+    Plain loops throughout: array expressions would take seconds to compile.
     """
-    draws = counts.shape[1]
-    hits, alarms = np.zeros(draws), np.zeros(draws)
-    new_hits, alarms_before = np.zeros(draws), np.zeros(draws)
-    inversions, precision = np.zeros(draws), np.zeros(draws)
-    tally = np.zeros(len(counts))
-    start = counted = 0
+    hits, alarms, inversions, precision = sums[0], sums[1], sums[2], sums[3]
+    new_hits, alarms_before = sums[4], sums[5]
+    start = counted = np.int64(0)
     while start < len(score):
-        end = start + 1
+        end, any_crisis = start + 1, crisis[start]
         while end < len(score) and score[end] == score[start]:
-            end += 1
-        if positive[start:end].any():
-            _add_draws(alarms, cluster[counted:start], counts, tally)
-            alarms_before[:] = alarms
-            new_hits[:] = 0
-            _add_draws(alarms, cluster[start:end][~positive[start:end]], counts, tally)
-            _add_draws(new_hits, cluster[start:end][positive[start:end]], counts, tally)
+            end, any_crisis = end + 1, any_crisis or crisis[end]
+        if any_crisis:
+            _add_calm(alarms, cluster[counted:start], crisis[counted:start], counts, tally)
+            for draw in range(len(hits)):
+                alarms_before[draw], new_hits[draw] = alarms[draw], 0.0
+            _add_calm(alarms, cluster[start:end], crisis[start:end], counts, tally)
+            for row in range(start, end):
+                if crisis[row]:
+                    drawn = counts[cluster[row]]
+                    for draw in range(len(hits)):
+                        new_hits[draw] += drawn[draw]
             counted = end
-            for draw in range(draws):
+            for draw in range(len(hits)):
                 hits[draw] += new_hits[draw]
                 inversions[draw] += new_hits[draw] * (alarms_before[draw] + alarms[draw]) / 2
                 precision[draw] += new_hits[draw] * hits[draw] / max(hits[draw] + alarms[draw], 1)
         start = end
-    _add_draws(alarms, cluster[counted:], counts, tally)
-    return np.stack((1 - inversions / (hits * alarms), precision / hits))
+    _add_calm(alarms, cluster[counted:], crisis[counted:], counts, tally)
 
 
 @compiled
-def _add_draws(total: Array, clusters: Array, counts: Array, tally: Array) -> None:
+def _add_calm(total: Array, clusters: Array, crisis: Array, counts: Array, tally: Array) -> None:
     """`tally` is scratch space, zero before and after."""
-    for cluster in clusters:
-        tally[cluster] += 1
+    for row in range(len(clusters)):
+        tally[clusters[row]] += not crisis[row]
     for cluster in clusters:
         rows, tally[cluster] = tally[cluster], 0.0
         if rows > 0:

@@ -24,26 +24,38 @@ def check_jobs(jobs: int) -> None:
         )
 
 
+def cores(jobs: int) -> int:
+    """More than the machine has would only use up memory."""
+    from joblib import cpu_count
+
+    check_jobs(jobs)
+    return int(cpu_count() if jobs == -1 else min(jobs, cpu_count()))
+
+
 def fitting_version() -> str:
     """Of all the code that a fitted model depends on."""
     return code_version("backtest", "models", "studies")
 
 
-def in_order(tasks: Iterable[Callable[[], T]], count: int, jobs: int) -> Iterator[T]:
+def in_order(
+    tasks: Iterable[Callable[[], T]], count: int, jobs: int, *, threads: bool = False
+) -> Iterator[T]:
     """The results of `count` tasks. Few are made ahead, since each holds a training set."""
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import Parallel, delayed
 
-    check_jobs(jobs)
     if _cluster.get():
         # Data goes inside the task. As an argument it would be lost with the worker that held it.
         tasks = (partial(_on_same_code, fitting_version(), task) for task in tasks)
         jobs = -1
-    elif count <= 1:
-        jobs = 1
     else:
-        jobs = min(jobs if jobs > 0 else cpu_count(), cpu_count())
+        jobs = cores(jobs) if count > 1 else 1
     pool = Parallel(
-        jobs, return_as="generator", max_nbytes=None, batch_size=1, pre_dispatch="n_jobs + 1"
+        jobs,
+        return_as="generator",
+        max_nbytes=None,
+        batch_size=1,
+        pre_dispatch="n_jobs" if threads else "n_jobs + 1",
+        prefer="threads" if threads else None,
     )
     try:
         yield from pool(delayed(task)() for task in tasks)

@@ -97,7 +97,7 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
 
 def _inputs(panel: Panel, rows: np.ndarray) -> pl.DataFrame:
     """What each forecast saw. A missing value has no row."""
-    index, column = np.nonzero(~np.isnan(panel.readings.values[rows]))
+    index, column = np.nonzero(~np.isnan(panel.readings.values)[rows])
     row, readings = rows[index], panel.readings
     return panel.rows.select("unit", "origin")[row].with_columns(
         indicator=pl.Series([each.indicator for each in panel.columns]).gather(column),

@@ -22,7 +22,7 @@ def records(
 ) -> dict[str, pl.DataFrame]:
     """`train` is the panel's rows on which the current models were fitted."""
     names = pl.Series("indicator", [column.indicator for column in panel.columns])
-    values, rows = panel.readings.values[train], panel.rows[train]
+    values, rows = panel.values_in(train), panel.rows[train]
     compared = np.flatnonzero(names.is_in(_most_important(results["contributions"]).implode()))
     row, column = np.nonzero(~np.isnan(values[:, compared]))
     series = [(name, releases.name) for name, releases in inputs.releases.items()]
@@ -52,8 +52,8 @@ def data_files(workspace: Workspace, series: Iterable[str]) -> list[str]:
 
 
 def _most_important(contributions: pl.DataFrame) -> pl.Series:
-    own = contributions.filter(pl.col("indicator") != BASE, model=HEADLINE)
-    sizes = own.group_by("indicator").agg(pl.col("value").abs().sum())
+    own = contributions.lazy().filter(pl.col("indicator") != BASE, model=HEADLINE)
+    sizes = own.group_by("indicator").agg(pl.col("value").abs().sum()).collect()
     return sizes.sort("value", "indicator").tail(MOST_COMPARED)["indicator"]
 
 

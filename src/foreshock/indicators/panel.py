@@ -1,6 +1,6 @@
 """The as-of panel: for each unit and origin, what was known then and what followed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -36,8 +36,16 @@ class Readings:
     sources: NDArray[np.int32]
     labels: list[str]
 
-    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "Readings":
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64] | slice) -> "Readings":
         return Readings(self.values[rows], self.periods[rows], self.sources[rows], self.labels)
+
+    def compacted(self, keep: NDArray[np.bool_]) -> "Readings":
+        """The kept rows, moved up in place: a copy of a wide panel would double its memory."""
+        rows = np.flatnonzero(keep)
+        for part in (self.values, self.periods, self.sources):
+            for column in part.T:
+                column[: len(rows)] = column[rows]
+        return self[: len(rows)]
 
     @classmethod
     def joined(cls, parts: list["Readings"]) -> "Readings":
@@ -58,6 +66,15 @@ class Panel:
     """Sorted by origin and unit, with status, outcome, groups and how much data there is."""
     columns: list[Column]
     readings: Readings
+
+    def values_in(self, rows: NDArray[np.int64], columns: Iterable[int] | None = None) -> Floats:
+        """A copy with each column contiguous, since most work runs down one."""
+        values = self.readings.values
+        chosen = list(range(values.shape[1]) if columns is None else columns)
+        taken = np.empty((len(rows), len(chosen)), order="F")
+        for place, column in enumerate(chosen):
+            taken[:, place] = values[:, column][rows]
+        return taken
 
     def index_of(self, names: list[str]) -> list[int]:
         position = {column.indicator: index for index, column in enumerate(self.columns)}
@@ -136,7 +153,7 @@ def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
     exists = pl.col("ended").is_null() | (pl.col("origin").dt.year() < pl.col("ended"))
     # Unless the study says so, a unit that the chronology covers is never dropped for want of data.
     keep = rows.select(exists & ((pl.col("status") != UNKNOWN) | pl.col("enough_data"))).to_series()
-    kept = readings if keep.all() else readings[keep.to_numpy()]
+    kept = readings if keep.all() else readings.compacted(keep.to_numpy())
     return Panel(rows.filter(keep).drop("ended"), inputs.columns, kept)
 
 
@@ -166,6 +183,6 @@ def _data_share(inputs: Inputs, values: Floats, origins: int) -> Floats:
     ]
     if not own:
         return np.ones(len(values))
-    known = ~np.isnan(values)[:, own].reshape(origins, -1, len(own))
-    offered = known.any(axis=1, keepdims=True).sum(axis=2)
-    return np.asarray(known.sum(axis=2) / np.maximum(offered, 1)).ravel()
+    known = ~np.isnan(values.T)[own].reshape(len(own), origins, -1)
+    offered = known.any(axis=2, keepdims=True).sum(axis=0)
+    return np.asarray(known.sum(axis=0) / np.maximum(offered, 1)).ravel()

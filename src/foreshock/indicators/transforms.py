@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
-from foreshock.compiled import compiled
 from foreshock.indicators.asof import PERIODS_A_YEAR, Floats, History
 from foreshock.indicators.series import Series, Value, elementwise
 
 SHARE_OF_WINDOW_NEEDED = 0.6
 YEARS_FOR_A_SCORE = 3
 _MEAN, _SPREAD, _DRAWDOWN, _DISTANCE = range(4)
+_CELLS_AT_ONCE = 2**14
 
 
 def lag(x: Series, years: float) -> Series:
@@ -84,7 +85,7 @@ def clip(x: Value, low: float, high: float) -> Value:
 
 
 def by_row(kernel: Callable[..., Floats], values: Floats, *settings: float) -> Floats:
-    """Run a compiled loop over [row, period] on [origin, unit, period] values."""
+    """Run a function of [row, period] on [origin, unit, period] values."""
     rows = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
     return kernel(rows, *settings).reshape(*values.shape[:-1], -1)
 
@@ -112,37 +113,37 @@ def _rolling(
     return x.transform(apply, reach=years)
 
 
-@compiled
 def _windows(rows: Floats, width: int, needed: int, statistic: int) -> Floats:
-    """Each window is summed on its own: a running sum would carry old rounding errors along."""
+    """Each window is summed on its own: a running sum would carry old rounding errors along.
+
+    NumPy rather than Numba, whose import alone would take most of a scenario's second.
+    """
     results = np.full((len(rows), rows.shape[1] - width + 1), np.nan)
-    for row in range(len(rows)):
-        for start in range(rows.shape[1] - width + 1):
-            last = rows[row, start + width - 1]
-            if np.isnan(last):
-                continue
-            count, total, peak, squares = 0, 0.0, last, 0.0
-            for t in range(start, start + width):
-                if not np.isnan(rows[row, t]):
-                    count += 1
-                    total += rows[row, t]
-                    peak = max(peak, rows[row, t])
-            if count < needed:
-                continue
-            centre = total / count
-            if statistic == _MEAN:
-                results[row, start] = centre
-            elif statistic == _DRAWDOWN:
-                results[row, start] = 100 * (1 - last / peak) if peak > 0 else np.nan
-            else:
-                for t in range(start, start + width):
-                    if not np.isnan(rows[row, t]):
-                        squares += (rows[row, t] - centre) ** 2
-                spread = np.sqrt(squares / (count - 1))
-                # A constant series has a spread of rounding error only.
-                distance = 0.0 if spread <= 1e-12 * abs(centre) else (last - centre) / spread
-                results[row, start] = spread if statistic == _SPREAD else distance
+    wanted = np.flatnonzero(~np.isnan(rows[:, width - 1 :]).all(axis=1))
+    for some in np.array_split(wanted, 1 + len(wanted) * results.shape[1] // _CELLS_AT_ONCE):
+        with np.errstate(all="ignore"):
+            results[some] = _statistic(rows[some].T.copy(), width, needed, statistic).T
     return results
+
+
+def _statistic(values: Floats, width: int, needed: int, statistic: int) -> Floats:
+    """`values` is [period, row]. Every window takes its next period at once."""
+    last, known = values[width - 1 :], ~np.isnan(values)
+    steps = [slice(start, start + len(last)) for start in range(width)]
+    filled, seen = np.where(known, values, 0.0), known.cumsum(axis=0)
+    count = seen[width - 1 :] - seen[steps[0]] + known[steps[0]]
+    if statistic == _DRAWDOWN:
+        peak = reduce(np.fmax, (values[step] for step in steps))
+        result = np.where(peak > 0, 100 * (1 - last / peak), np.nan)
+    else:
+        result = centre = sum(filled[step] for step in steps) / count
+    if statistic in (_SPREAD, _DISTANCE):
+        squares = sum(((filled[step] - centre) * known[step]) ** 2 for step in steps)
+        result = spread = np.sqrt(squares / (count - 1))
+    if statistic == _DISTANCE:
+        # A constant series has a spread of rounding error only.
+        result = np.where(spread <= 1e-12 * abs(centre), 0.0, (last - centre) / spread)
+    return np.where(known[width - 1 :] & (count >= needed), result, np.nan)
 
 
 FUNCTIONS = (

@@ -50,7 +50,7 @@ def run_study(
             f"{study.protocol.first_origin} to {live} has {FEWEST_OF_A_CLASS} earlier rows before "
             f"a crisis, and as many calm ones, with data and a known outcome. {' '.join(notes)}"
         )
-    folds, findings = audit(study, inputs, panel, folds)
+    folds, findings = audit(study, inputs, panel, folds, jobs)
     cache = Cache.of(workspace.root)
     made, refits, choices, explained = [], [], [], []
     for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs, cache)):

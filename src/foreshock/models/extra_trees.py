@@ -6,6 +6,7 @@ because a trial cut is only counted, where scikit-learn reorders the rows for ea
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from foreshock.compiled import compiled
 from foreshock.models.arrays import Array
 from foreshock.models.trees import LEAF, Trees
 
-_LARGEST_DRAW = 2**31 - 1
+_LARGEST_DRAW = _LOW_BITS = 2**31 - 1
+_ROWS_AT_ONCE = 64
 _LEAST_RANGE = np.float32(1e-7)
 
 
@@ -27,12 +29,12 @@ class Forest:
 
 def grow_forest(Z: Array, y: Array, count: int, leaf: int, tries: int, seed: int) -> Forest:
     """`count` trees with at least `leaf` rows in a leaf and `tries` trial cuts at a node."""
-    columns = np.ascontiguousarray(Z.T, dtype=np.float32)
+    columns, crisis = _keys(Z), y.astype(np.uint8)
     fitted, importances = np.zeros(len(y)), np.zeros(len(columns))
     grown = []
     for state in _states(seed, count):
         links, numbers = np.empty((2 * len(y), 3), np.int32), np.empty((2 * len(y), 3))
-        size = _grow(columns, y.astype(np.uint8), leaf, tries, state, links, numbers, fitted)
+        size = _grow(columns, crisis, leaf, tries, state, links, numbers, fitted)
         grown.append((links[:size].copy(), numbers[:size].copy()))
     sizes = [len(links) for links, _ in grown]
     roots = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
@@ -60,6 +62,28 @@ def grow_forest(Z: Array, y: Array, count: int, leaf: int, tries: int, seed: int
     return Forest(trees, importances / (importances.sum() or 1.0), fitted / count)
 
 
+def _keys(Z: Array) -> Array:
+    """By column, integers in the order of the single-precision values: these vectorise."""
+    keys = np.empty(Z.shape[::-1], np.int32)
+    for start in range(0, len(Z), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        bits = (Z[rows].astype(np.float32) + np.float32(0)).view(np.int32)  # no negative zero
+        keys[:, rows] = (bits ^ (bits >> 31) & _LOW_BITS).T
+    return keys
+
+
+@compiled
+def _value_of(key: int) -> Any:
+    return np.int32(key ^ (key >> 31) & _LOW_BITS).view(np.float32)
+
+
+@compiled
+def _key_up_to(cut: float) -> Any:
+    """That of the largest single-precision value that is at most `cut`."""
+    bits = np.float32(cut).view(np.int32)
+    return np.int32((bits ^ (bits >> 31) & _LOW_BITS) - (np.float64(np.float32(cut)) > cut))
+
+
 @cache
 def _states(seed: int, count: int) -> list[int]:
     seeds = np.random.RandomState(seed).randint(_LARGEST_DRAW, size=count)
@@ -81,20 +105,21 @@ def _weighted_gini(rows: float, crises: float) -> float:
 
 @compiled
 def _range(column: Array, rows: Array, x: Array) -> tuple[float, float]:
-    """Gather the rows' values into `x`."""
-    low = high = column[rows[0]]
+    """Gather the rows' keys into `x`."""
     for i in range(len(rows)):
-        x[i] = value = column[rows[i]]
-        low, high = value if value < low else low, value if value > high else high
-    return low, high
+        x[i] = column[rows[i]]
+    low = high = x[0]
+    for i in range(len(rows)):
+        low, high = min(low, x[i]), max(high, x[i])
+    return _value_of(low), _value_of(high)
 
 
 @compiled
-def _count(x: Array, cut: float) -> int:
-    count = 0
+def _count(x: Array, key: int) -> Any:
+    count = np.int32(0)
     for i in range(len(x)):
-        count += x[i] <= cut
-    return count
+        count = np.int32(count + (x[i] <= key))
+    return np.int64(count)
 
 
 @compiled
@@ -120,7 +145,7 @@ def _grow(
     for row in range(total):
         order[ahead if y[row] else behind] = row
         ahead, behind = ahead + y[row], behind + 1 - y[row]
-    x = np.empty(total, np.float32)
+    x = np.empty(total, np.int32)
     # Features that are constant in a node gather at the front, where its children skip them.
     features, constants = np.arange(width), np.arange(width)
     waiting, size = [(0, total, crises, 0, -1, 0)], 0
@@ -149,9 +174,10 @@ def _grow(
             untried, state = untried - 1, _next(state)
             features[at], features[untried] = features[untried], feature
             cut = (np.float64(high) - low) * (state & _LARGEST_DRAW) / _LARGEST_DRAW + low
-            cut = low if cut == high else cut
-            caught = _count(x[:crises], cut)
-            left = caught + _count(x[crises:count], cut)
+            cut = np.float64(low) if cut == high else cut
+            key = _key_up_to(cut)
+            caught = _count(x[:crises], key)
+            left = caught + _count(x[crises:count], key)
             if left >= leaf and count - left >= leaf:
                 gini = _weighted_gini(count - left, crises - caught) + _weighted_gini(left, caught)
                 if gini < least:
@@ -168,9 +194,9 @@ def _grow(
             for row in rows:
                 fitted[row] += crises / count
             continue
-        ahead, behind = 0, best_left
+        ahead, behind, key = 0, best_left, _key_up_to(threshold)
         for row in rows:
-            goes_left = columns[chosen, row] <= threshold
+            goes_left = columns[chosen, row] <= key
             spare[ahead if goes_left else behind] = row
             ahead, behind = ahead + goes_left, behind + 1 - goes_left
         for i in range(count):

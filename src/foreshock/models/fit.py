@@ -26,7 +26,7 @@ from foreshock.threads import one_thread
 _BACKGROUND_ROWS = 16
 _BACKGROUND_POOL = 512
 _SMOTE_NEIGHBOURS = 5
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**17
 
 
 def fit_model(spec: ModelSpec, training: TrainingSet, seed: int) -> Frozen:
@@ -73,7 +73,7 @@ def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Arr
         core, scores = learner.trees, learner.fitted[: len(Z)]
     else:
         core = core_of(spec.kind, learner)
-        parts = np.array_split(Z, 1 + Z.size // _CELLS_AT_ONCE)
+        parts = np.array_split(Z, min(len(Z), 1 + Z.size // _CELLS_AT_ONCE))
         scores = np.concatenate([core.score(part) for part in parts])
     names, families = tuple(training.names), tuple(training.families)
     background = _background(Z, scores, seed)

@@ -39,11 +39,12 @@ class SignedLinear(CoreClassifier):
     def _learn(self, X: Array, y: Array, weight: Array) -> Linear:
         if not (self.C > 0 and 0 <= self.l1_ratio <= 1):
             raise ValueError("C must be above 0, and l1_ratio between 0 and 1")
-        mean, spread = X.mean(axis=0), X.std(axis=0)
+        Z = X - (mean := X.mean(axis=0))
+        spread = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
         spread[spread == 0] = 1.0
         # The search runs on standard scores, where it converges; the penalty is rescaled to match.
         penalty = 1 / (self.C * weight.sum())
-        Z = (X - mean) / spread
+        Z /= spread
         intercept, slopes = self._minimise(
             Z,
             y,
@@ -67,42 +68,46 @@ class SignedLinear(CoreClassifier):
     def _minimise(
         self, Z: Array, y: Array, weight: Array, lasso: Array, ridge: Array, target: Array
     ) -> tuple[float, Array]:
-        """Each slope is a rise less a fall, both non-negative: then the lasso is smooth, and a
-        sign is only a bound."""
+        """Under a lasso each slope is a rise less a fall, both non-negative, which makes the
+        penalty smooth. Either way a sign is only a bound."""
         states, width = max(y.max(), 1), Z.shape[1]
         member = y == np.arange(1, states + 1)[:, None]
         loss_of = _probit_loss if self.probit else _logit_loss
+        ways = np.array([1.0, -1.0] if self.l1_ratio else [1.0])
 
-        def parts(point: Array) -> list[Array]:
-            return np.split(point.reshape(states, -1), [1, 1 + width], axis=1)
+        def parts(point: Array) -> tuple[Array, Array]:
+            by_state = point.reshape(states, -1)
+            return by_state[:, :1], by_state[:, 1:].reshape(states, len(ways), width)
 
         def objective(point: Array) -> tuple[float, Array]:
-            intercept, rise, fall = parts(point)
-            slopes = rise - fall
+            intercept, moves = parts(point)
+            slopes = ways @ moves
             loss, pull = loss_of(intercept + slopes @ Z.T, member)
             pull *= weight
             away = slopes - target
             gradient = pull @ Z + ridge * away
-            total = loss @ weight + (lasso * (rise + fall) + ridge * away**2 / 2).sum()
-            steps = [pull.sum(axis=1, keepdims=True), lasso + gradient, lasso - gradient]
+            total = loss @ weight + (lasso * moves.sum(axis=1) + ridge * away**2 / 2).sum()
+            steps = [pull.sum(axis=1, keepdims=True), *(lasso + way * gradient for way in ways)]
             return total, np.hstack(steps).ravel()
 
-        lower = np.zeros((states, 1 + 2 * width))
-        upper = np.full_like(lower, np.inf)
-        lower[:, 0] = -np.inf
-        if self.signs is not None:
-            signs = np.asarray(self.signs)
+        upper = np.full((states, 1 + len(ways) * width), np.inf)
+        lower = -upper
+        signs = np.zeros(width) if self.signs is None else np.asarray(self.signs)
+        if self.l1_ratio:
+            lower[:, 1:] = 0.0
             upper[0, 1:][np.concatenate([signs < 0, signs > 0])] = 0.0
+        else:
+            lower[0, 1:][signs > 0] = upper[0, 1:][signs < 0] = 0.0
         found = minimize(
             objective,
             np.zeros(lower.size),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(lower.ravel(), upper.ravel()),
-            options={"maxiter": 1000, "ftol": 1e-13, "gtol": 1e-8},
+            options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": 1e-8},
         )
-        intercept, rise, fall = parts(found.x)
-        return float(intercept[0, 0]), (rise - fall)[0]
+        intercept, moves = parts(found.x)
+        return float(intercept[0, 0]), ways @ moves[0]
 
 
 def _logit_loss(score: Array, member: Array) -> tuple[Array, Array]:
