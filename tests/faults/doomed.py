@@ -9,13 +9,16 @@ import os
 import resource
 import signal
 import sys
+from importlib import import_module
 
 import numba
 import numpy as np
 
 from foreshock.errors import ForeshockError
 from foreshock.jobs.run import run
+from foreshock.sources.registry import all_sources
 
+IMPORTED_LATE = ("foreshock.models.fit", "foreshock.publish.site.build", "joblib")
 CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime", "shutil.rmtree")
 
 
@@ -41,6 +44,9 @@ def run_with_fault(study, folder, kill_at=None, full_at=None):
 
 
 if __name__ == "__main__":
+    for name in IMPORTED_LATE:
+        import_module(name)
+    all_sources()
     # Numba is slow to start. Polars must not start here, because its threads survive no fork.
     numba.njit(lambda x: np.sort(x))(np.zeros(1))
     for line in sys.stdin:
