@@ -6,6 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 from world_support import run_in_world, small_study
 
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.inputs import gather
+from foreshock.indicators.panel import read
 from foreshock.sources import simulated
 
 ORIGIN = date(2012, 12, 31)
@@ -124,3 +127,22 @@ def test_a_series_that_has_gone_stale_for_every_unit_is_named(tmp_path):
     about = run_in_world(tmp_path, small_study(protocol={"first_origin": 2023}), world)
     (caveat,) = about.read("studies")["caveats"][0]
     assert caveat.startswith("No recent data for") and "rainfall" in caveat.lower()
+
+
+@pytest.mark.parametrize(("real_time", "seen"), [(False, [2.0, 2.0]), (True, [1.0, 2.0])])
+def test_real_time_reads_the_edition_of_the_day(tmp_path, real_time, seen):
+    world, period = simulated.world(), date(2010, 12, 31)
+    rows = [
+        ("weo.GGXWDG_NGDP", 2.0, date(2011, 10, 31)),
+        ("weo-editions.GGXWDG_NGDP", 1.0, date(2011, 4, 30)),
+        ("weo-editions.GGXWDG_NGDP", 2.0, date(2012, 4, 30)),
+    ]
+    weo = pl.DataFrame(rows, ["indicator", "value", "available"], orient="row").with_columns(
+        unit=pl.lit("S01"), period=period, frequency=pl.lit("annual")
+    )
+    workspace = Workspace(tmp_path)
+    workspace.commit({"source/simulated": world, "source/weo": {"observations": weo}})
+    study = small_study(predictors={"public_debt": 1}, protocol={"real_time": real_time})
+    origins = np.array([date(2011, 12, 31), ORIGIN], "datetime64[D]")
+    values = read(gather(workspace, study), ["public_debt"], origins).values
+    assert values[~np.isnan(values)].tolist() == seen

@@ -26,6 +26,7 @@ def test_a_listed_default_moves_back_to_its_amounts_and_keeps_its_end(tmp_path):
     workspace = world(tmp_path, bonds({2000: 50}), [("THA", "debt", 2001, 2004)])
     found = load_chronology(workspace, "default", "debt")
     assert found.events.select("start_year", "end_year").rows() == [(2000, 2004)]
+    assert found.events["available"].to_list() == [date(2001, 12, 31)]
 
 
 def test_arrears_at_the_end_of_the_data_run_until_the_table_ends_them(tmp_path):

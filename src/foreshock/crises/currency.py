@@ -47,12 +47,8 @@ def default_currency(inputs: Inputs, options: CurrencyOptions) -> Chronology:
     listed = inputs.required(LIST, "currency")
     monthly = needed(_monthly(inputs), "monthly exchange rates", "imf-fx")
     annual = exchange.depreciation(inputs, exchange.ANNUAL_AVERAGE)
-    published = retimed(
-        listed.events,
-        _signs(monthly, listed, options),
-        trigger="the month in which the rule was first met",
-        conclusive=False,
-    )
+    signs = _signs(monthly, listed, options)
+    published = retimed(listed.events, signs, trigger="the month in which the rule was first met")
     years = unlisted(_year_ends(monthly, annual), listed)
     derived = spaced(_hits(years, monthly, options), options.window, published)
     notes = [

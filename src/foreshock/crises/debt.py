@@ -98,9 +98,7 @@ def default_debt(inputs: Inputs, options: DebtOptions) -> Chronology:
             "Asonuma and Trebesch's file has not been added, so some defaults up to 2000 are dated "
             "later than they were announced."
         )
-    published = retimed(
-        listed.events, stack(signs), trigger="the first record of the default", conclusive=True
-    )
+    published = retimed(listed.events, stack(signs), trigger="the first record of the default")
     known = stack([published, unlisted(table, listed, "start_year")])
     derived = spaced(unlisted(rule.events, listed, "start_year"), options.calm_years + 1, known)
     return assemble(

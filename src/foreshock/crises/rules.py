@@ -77,14 +77,11 @@ def unlisted(frame: pl.DataFrame, listed: Chronology, year: str = "year") -> pl.
     )
 
 
-def retimed(
-    events: pl.DataFrame, signs: pl.DataFrame, *, trigger: str, conclusive: bool
-) -> pl.DataFrame:
+def retimed(events: pl.DataFrame, signs: pl.DataFrame, *, trigger: str) -> pl.DataFrame:
     """Events moved back to the first sign of them in their own year or the year before.
 
     `signs` has unit and `seen`, the day on which one was plain, and `month`, where that is known.
-    Unless a sign is `conclusive`, only the listing tells that it began a crisis, so the event
-    becomes known no sooner.
+    Only the listing tells that a sign began a crisis, so the event becomes known no sooner.
     """
     year = pl.col("seen").dt.year()
     first = (
@@ -103,7 +100,6 @@ def retimed(
         .with_columns(
             start_year=pl.coalesce(year, "start_year"),
             start_month=pl.when(moved).then("month").otherwise("start_month"),
-            available=pl.coalesce("seen", "available") if conclusive else "available",
             note=pl.when(moved).then(as_listed).otherwise("note"),
         )
         .drop("seen", "month")
