@@ -9,7 +9,7 @@ from foreshock.backtest.alerts import alert_record, episode_record
 from foreshock.backtest.runner import Refit
 from foreshock.backtest.samples import periods_of
 from foreshock.backtest.scores import reliability, scores
-from foreshock.backtest.splits import LATEST, explained_origin, scored_origin
+from foreshock.backtest.splits import LATEST, Fold, explained_origin, scored_origin
 from foreshock.backtest.verdicts import verdicts
 from foreshock.indicators.panel import Panel
 from foreshock.studies.schema import Study
@@ -75,8 +75,6 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
     protocol, periods = study.protocol, periods_of(study.protocol)
     headline = forecasts.filter(pl.col("model") == HEADLINE)
     main = scored_origin(protocol) | LATEST
-    if protocol.explained != "all":
-        seen = seen.filter(panel.rows.select(explained_origin(protocol)).to_series()[seen])
     alerts = (
         alert_record(headline.filter(rows), study.alerts).with_columns(sample=pl.lit(name))
         for name, rows in periods.items()
@@ -91,12 +89,15 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
         "alert_scores": pl.concat(alerts),
         "episodes": episode_record(headline.filter(periods[ALL])),
         "predictors": pl.DataFrame([asdict(column) for column in panel.columns]),
-        "inputs": _inputs(panel, seen.to_numpy()),
     }
 
 
-def _inputs(panel: Panel, rows: np.ndarray) -> pl.DataFrame:
+def inputs_seen(study: Study, panel: Panel, folds: list[Fold]) -> pl.DataFrame:
     """What each forecast saw. A missing value has no row."""
+    protocol = study.protocol
+    rows = np.concatenate([fold.test for fold in folds if fold.day.year >= protocol.first_origin])
+    if protocol.explained != "all":
+        rows = rows[panel.rows.select(explained_origin(protocol)).to_series().to_numpy()[rows]]
     index, column = np.nonzero(~np.isnan(panel.readings.values)[rows])
     row, readings = rows[index], panel.readings
     return panel.rows.select("unit", "origin")[row].with_columns(

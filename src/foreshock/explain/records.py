@@ -17,17 +17,26 @@ MOST_COMPARED = 50
 PUBLISHED = ("unit", "origin", "model", "status", "probability", "alert", "withheld")
 
 
+def data_records(workspace: Workspace, inputs: Inputs) -> dict[str, pl.DataFrame]:
+    """Which units and series the study read, and from which files."""
+    series = [(name, releases.name) for name, releases in inputs.releases.items()]
+    stored_as = pl.DataFrame(series, {"series": pl.String, "stored_as": pl.String}, orient="row")
+    files = data_files(workspace, stored_as["stored_as"])
+    return {
+        "study_units": inputs.units,
+        "study_series": stored_as,
+        "study_files": pl.DataFrame({"file": files}, {"file": pl.String}),
+    }
+
+
 def records(
-    workspace: Workspace, study: str, inputs: Inputs, panel: Panel, train: Array, results: Tables
+    workspace: Workspace, study: str, panel: Panel, train: Array, results: Tables
 ) -> dict[str, pl.DataFrame]:
     """`train` is the panel's rows on which the current models were fitted."""
     names = pl.Series("indicator", [column.indicator for column in panel.columns])
     values, rows = panel.values_in(train), panel.rows[train]
     compared = np.flatnonzero(names.is_in(_most_important(results["contributions"]).implode()))
     row, column = np.nonzero(~np.isnan(values[:, compared]))
-    series = [(name, releases.name) for name, releases in inputs.releases.items()]
-    stored_as = pl.DataFrame(series, {"series": pl.String, "stored_as": pl.String}, orient="row")
-    files = data_files(workspace, stored_as["stored_as"])
     return _editions(workspace, f"study/{study}", results) | {
         "training_ranges": pl.DataFrame(
             {"indicator": names, "low": np.fmin.reduce(values), "high": np.fmax.reduce(values)},
@@ -37,9 +46,6 @@ def records(
         "training_inputs": rows.select("unit", "origin")[row].with_columns(
             indicator=names.gather(compared[column]), value=values[row, compared[column]]
         ),
-        "study_units": inputs.units,
-        "study_series": stored_as,
-        "study_files": pl.DataFrame({"file": files}, {"file": pl.String}),
     }
 
 

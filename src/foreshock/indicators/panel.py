@@ -15,6 +15,7 @@ from foreshock.indicators.catalogue import Column, catalogue
 from foreshock.indicators.formula import Evaluator, Needs, parse
 from foreshock.indicators.inputs import INCOME, Inputs
 from foreshock.indicators.scope import Adjustment
+from foreshock.indicators.series import NO_DATE
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import UNKNOWN
 
@@ -66,6 +67,12 @@ class Panel:
     """Sorted by origin and unit, with status, outcome, groups and how much data there is."""
     columns: list[Column]
     readings: Readings
+
+    def values_only(self) -> "Panel":
+        """Without the periods and sources, which take more memory than the values."""
+        values = self.readings.values
+        periods, sources = np.broadcast_to(NO_DATE, values.shape), np.broadcast_to(0, values.shape)
+        return replace(self, readings=Readings(values, periods, sources, [""]))
 
     def values_in(self, rows: NDArray[np.int64], columns: Iterable[int] | None = None) -> Floats:
         """A copy with each column contiguous, since most work runs down one."""

@@ -1,6 +1,7 @@
 """One study, from the workspace's data to its result tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 
@@ -12,12 +13,12 @@ from foreshock.backtest.fitting import fit_folds
 from foreshock.backtest.held_out import shuffled_against_walk_forward
 from foreshock.backtest.runner import walk
 from foreshock.backtest.splits import FEWEST_OF_A_CLASS, LATEST, walk_forward
-from foreshock.backtest.tables import refit_summary, result_tables, rival_choices
+from foreshock.backtest.tables import inputs_seen, refit_summary, result_tables, rival_choices
 from foreshock.errors import MissingDataError
 from foreshock.estate.cache import Cache
 from foreshock.estate.workspace import Workspace
 from foreshock.explain.contributions import contributions
-from foreshock.explain.records import records
+from foreshock.explain.records import data_records, records
 from foreshock.indicators.inputs import Inputs, gather
 from foreshock.indicators.panel import Panel, build_panel, origins_of
 from foreshock.models.storage import to_table
@@ -50,6 +51,9 @@ def run_study(
             f"{study.protocol.first_origin} to {live} has {FEWEST_OF_A_CLASS} earlier rows before "
             f"a crisis, and as many calm ones, with data and a known outcome. {' '.join(notes)}"
         )
+    seen = data_records(workspace, inputs) | {"inputs": inputs_seen(study, panel, folds)}
+    # From here on a wide panel needs the memory for its folds.
+    inputs, panel = replace(inputs, releases={}), panel.values_only()
     folds, findings = audit(study, inputs, panel, folds, jobs)
     cache = Cache.of(workspace.root)
     made, refits, choices, explained = [], [], [], []
@@ -59,7 +63,8 @@ def run_study(
         choices.append(rival_choices(study, panel, refit))
         explained.append(contributions(study, panel, refit))
         progress(study.title, sum(fold.day <= refit.fold.day for fold in folds), len(folds) + 1)
-    tables = result_tables(study, panel, pl.concat(made)) | {
+    tables = result_tables(study, panel, pl.concat(made)) | seen
+    tables |= {
         "refits": pl.concat(refits),
         "rival_choices": pl.concat(choices),
         "audit": findings,
@@ -71,7 +76,7 @@ def run_study(
         tables["shuffled"] = shuffled_against_walk_forward(
             study, panel, folds[-1], tables["forecasts"], jobs, cache
         )
-    tables |= records(workspace, study.name, inputs, panel, refit.fold.train, tables)
+    tables |= records(workspace, study.name, panel, refit.fold.train, tables)
     if (newest := tables["forecasts"]["origin"].max()) != origins_of(study, live)[-1].item():
         notes = [*notes, f"No data is recent enough for a forecast after {newest!s}."]
     tables["studies"] = _description(study, inputs, panel, tables["forecasts"], notes)
