@@ -5,11 +5,11 @@ from .jobs.add import add as add
 from .jobs.add import additions as additions
 from .jobs.add import remove as remove
 from .jobs.ask import ask as ask
-from .jobs.briefs import brief as brief
-from .jobs.briefs import export as export
 from .jobs.banks import bank_track_record as bank_track_record
 from .jobs.banks import find_banks as find_banks
 from .jobs.banks import run_vulnerability as run_vulnerability
+from .jobs.briefs import brief as brief
+from .jobs.briefs import export as export
 from .jobs.crises import compare_chronologies as compare_chronologies
 from .jobs.crises import list_crises as list_crises
 from .jobs.explain import explain_forecast as explain_forecast
@@ -28,10 +28,10 @@ from .jobs.run import Results as Results
 from .jobs.run import demo as demo
 from .jobs.run import run as run
 from .jobs.scenario import scenario as scenario
+from .jobs.serve import serve as serve
 from .jobs.sql import sql as sql
 from .publish.analyst.answer import Answer as Answer
 from .publish.explanation import Explanation as Explanation
-from .jobs.serve import serve as serve
 from .publish.report import Forecast as Forecast
 from .publish.report import Report as Report
 from .studies.load import load_study as load_study

@@ -58,7 +58,7 @@ def test_a_fresh_source_is_neither_downloaded_nor_parsed_again(
     assert values(workspace) == [("one.a", "FRA", 2), ("one.a", "USA", 1), ("one.b", "USA", 3)]
     assert refresh(workspace, ["one"]).equals(first)
     assert (len(provider.requests), len(parsed)) == (1, 1)
-    monkeypatch.setattr(module, "version", lambda _: "99")
+    monkeypatch.setattr(module, "code_version", lambda _: "99")
     refresh(workspace, ["one"])
     assert (len(provider.requests), len(parsed)) == (1, 2)
     refresh(workspace, ["one"], force=True)

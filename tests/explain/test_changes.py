@@ -45,7 +45,7 @@ def test_shares_of_a_move_are_shapley_values_where_groups_interact_in_pairs(coun
 def test_the_split_is_exact(small_world, since, model):
     changes = what_changed(small_world, "debt", since, model=model)
     assert_adds_up(changes)
-    assert changes["since"][0].month == (12 if since and since.year == 2015 else 6)
+    assert changes["since"][0].month == ({2015: 12, 2020: 6}[since.year] if since else 11)
     assert {"new data", "refitting"} <= set(changes["cause"])
 
 
