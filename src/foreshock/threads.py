@@ -1,21 +1,15 @@
 """Holding the numerical libraries to one thread."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import get_cached_controller
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Results then do not depend on the number of cores, and small products are quicker too."""
-    with _controller(len(sys.modules)).limit(limits=1):
+    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be loaded to be held)
+
+    with get_cached_controller().limit(limits=1):
         yield
-
-
-@lru_cache(maxsize=1)
-def _controller(modules: int) -> ThreadpoolController:
-    """The search for libraries is slow, and only an import can change what it finds."""
-    return ThreadpoolController()

@@ -40,6 +40,14 @@ def test_a_senseless_number_of_jobs_is_refused_first(tmp_path, jobs):
         run_few(tmp_path, jobs=jobs)
 
 
+@pytest.mark.parametrize("wide", [1, 1000], ids=["threads", "processes"])
+def test_two_jobs_give_the_same_tables(expected, tmp_path, monkeypatch, wide):
+    monkeypatch.setattr("foreshock.backtest.fitting.WIDE", wide)
+    monkeypatch.setattr("foreshock.backtest.audit.CELLS_AT_ONCE", 5000)
+    run_few(lay_world(tmp_path), jobs=2)
+    assert results_in(tmp_path) == expected
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_tables(local, expected, tmp_path):
     handed_to = []
 
