@@ -141,3 +141,9 @@ def test_a_ranking_loads_no_model_library(world):
 def test_an_empty_workspace_says_what_to_run(tmp_path):
     with pytest.raises(MissingDataError, match="foreshock run"):
         ask("Ghana", tmp_path)
+
+
+def test_a_month_within_the_year_has_a_figure_but_no_drivers(world, report):
+    reply = str(ask(f"Why was Ghana's debt risky in March {report.origin.year}?", world))
+    assert f"31 March {report.origin.year}" in reply and "No drivers are stored" in reply
+    assert "Indicative: no backtest covers March origins." in reply

@@ -24,6 +24,9 @@ def why(report: Report, question: Question) -> Passage:
     excerpt = asked_for(report, question)
     rows, lines = levels_of(excerpt, question)
     explained, tables = rows.drop_nulls("probability"), [rows.select(COLUMNS)]
+    if report.scan("contributions").filter(origin=excerpt.origin).head(1).collect().is_empty():
+        lines.append("No drivers are stored for that date. Ask about a year end, or about today.")
+        return Passage(excerpt, question.model, lines, tables[0])
     for unit, name in explained.select("unit", "name").iter_rows():
         found = drivers(
             report.workspace,
@@ -175,5 +178,6 @@ def _movers(rows: pl.DataFrame, question: Question, since: str) -> tuple[pl.Data
     lines = [f"{'The largest' if found.height else 'No'} {what} since {since}, of {pool}."]
     for place, row in enumerate(found.to_dicts(), 1):
         moved = f"{points(row['change'])} points to {figure(row, status=False)}"
-        lines.append(f"{place}. {row['name']}: {moved}")
+        shift = f" (status was {row['status_before']})" * (row["status_before"] != row["status"])
+        lines.append(f"{place}. {row['name']}: {moved}{shift}")
     return found, lines

@@ -163,7 +163,8 @@ def _movers(board: Board) -> list[Block]:
         Column("was", "Was"),
         Column("status", "Now"),
     ]
-    return [*tables, Table(f"Changes of status since {since}", shifts.to_dicts(), columns)]
+    title = f"Changes of status since {since}"
+    return [*tables, Table(title, shifts.to_dicts(), columns, folded=shifts.height > MOVERS)]
 
 
 def _moves(study: Shown) -> pl.DataFrame:
