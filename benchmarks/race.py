@@ -1,0 +1,115 @@
+"""Foreshock against the usual script, on the same rows, predictors, folds, trees and draws.
+
+    python benchmarks/race.py --workspace DIR [bluwstein] [120] [1500]
+
+DIR must have had `foreshock run wide-debt` and `foreshock replicate bluwstein`. It is only read.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import polars as pl
+from timing import LIVE, copy_of, print_row, timed, timed_study
+
+from foreshock.backtest.audit import audit
+from foreshock.backtest.samples import SCORED
+from foreshock.backtest.splits import walk_forward
+from foreshock.estate.workspace import Workspace
+from foreshock.indicators.inputs import gather
+from foreshock.indicators.panel import build_panel
+from foreshock.jobs.replications.figures import study_file
+from foreshock.studies.load import load_study, study_from
+from foreshock.studies.schema import Wide
+
+AUC_WITHIN = 0.01
+SOURCES = ("wdi-bulk", "wdi", "weo", "ewn", "fiscal-space")
+
+
+def country_study(workspace, width):
+    """Debt crises, from the best covered series, each as a level, a change and a deviation."""
+    transforms, debt = Wide(sources=[]).transforms, load_study("debt")
+    rows = workspace.scan("observations").filter(pl.col("source").is_in(SOURCES))
+    counts = rows.group_by("indicator").len().sort("len", "indicator").collect()
+    series = counts["indicator"].tail(width // len(transforms))
+    return study_from(
+        {
+            "name": "race",
+            "title": "Debt crisis",
+            "events": debt.events.model_dump(),
+            "protocol": {"warm_up_years": 0, "mid_year_months": []},
+            "predictors": {
+                f"x{number}_{label}": {"formula": template.replace("{}", repr(name))}
+                for number, name in enumerate(series)
+                for label, template in transforms.items()
+            },
+            "rivals": {"debt-to-gdp": debt.rivals["debt-to-gdp"].model_dump()},
+            "models": {
+                "extra-trees": {
+                    "kind": "extra-trees",
+                    "params": {"n_estimators": 200, "min_samples_leaf": 10},
+                },
+                "logit": {"kind": "logit", "params": {"C": 0.02}},
+            },
+        }
+    )
+
+
+def hand_over(workspace, study, folder):
+    """Write the panel and its audited folds for the script."""
+    inputs = gather(workspace, study)
+    panel = build_panel(study, inputs, LIVE)
+    folds, _ = audit(study, inputs, panel, walk_forward(panel.rows, study.protocol))
+    names = [column.indicator for column in panel.columns]
+    values = pl.DataFrame(panel.readings.values, names, orient="row")
+    rivals = {name: values[study.column_of(name)] * r.sign for name, r in study.rivals.items()}
+    rows = panel.rows.select("unit", "outcome", year=pl.col("origin").dt.year(), scored=SCORED)
+    rows.with_columns(**rivals).write_parquet(folder / "rows.parquet")
+    values.select(list(study.predictors)).write_parquet(folder / "predictors.parquet")
+    settings = {name: spec.params for name, spec in study.models.items()} | {
+        "ranks": study.models["logit"].scaling == "rank",
+        "draws": study.protocol.draws,
+        "rivals": list(rivals),
+        "folds": [
+            {
+                "train": fold.train.tolist(),
+                "labels": fold.labels[fold.train].tolist(),
+                "test": fold.test.tolist(),
+                "left_out": [names[j] for j in fold.left_out if names[j] in study.predictors],
+            }
+            for fold in folds
+        ],
+    }
+    (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+    return len(folds)
+
+
+def race(case, workspace, folder):
+    study = study_file(case) if case == "bluwstein" else country_study(workspace, int(case))
+    folds = hand_over(workspace, study, folder)
+    ours = timed_study(workspace, study)
+    theirs = timed(sys.executable, Path(__file__).with_name("usual_script.py"), folder)
+    found = json.loads((folder / "found.json").read_bytes())
+    scores = Workspace(workspace.root).read("scores", f"study/{study.name}").filter(sample="all")
+    aucs = []
+    for model, auc in found["auc"].items():
+        own = scores.filter(model=model).row(0, named=True)
+        same = own["rows"] == found["rows"] and abs(own["auc"] - auc) <= AUC_WITHIN
+        aucs.append(f"{auc:.3f} / {own['auc']:.3f}{'' if same else ' (not the same job)'}")
+    shares = " / ".join(f"{part / sum(found['seconds']):.0%}" for part in found["seconds"])
+    ratio = f"{theirs.seconds / ours.seconds:.1f} ({theirs.processor / ours.processor:.1f})"
+    size = f"{len(study.predictors):,}", folds
+    print_row(study.title, *size, theirs, ours, f"**{ratio}**", *aucs, shares)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workspace", type=Path, required=True)
+    parser.add_argument("cases", nargs="*", default=["bluwstein", "120", "1500"])
+    arguments = parser.parse_args()
+    aucs = "Trees' AUC", "Logit's AUC", "Script: fit / explain / resample"
+    print_row("Study", "Predictors", "Folds", "Script", "Foreshock", "Ratio", *aucs, heading=True)
+    with copy_of(arguments.workspace) as copy:
+        for case in arguments.cases:
+            race(case, copy, copy.root.parent)
