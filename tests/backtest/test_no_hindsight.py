@@ -146,3 +146,14 @@ def test_real_time_reads_the_edition_of_the_day(tmp_path, real_time, seen):
     origins = np.array([date(2011, 12, 31), ORIGIN], "datetime64[D]")
     values = read(gather(workspace, study), ["public_debt"], origins).values
     assert values[~np.isnan(values)].tolist() == seen
+
+
+def test_a_unit_with_neither_dates_nor_data_is_told_why_it_has_no_figure(tmp_path):
+    world = simulated.world()
+    for table in ("observations", "events", "coverage"):
+        world[table] = world[table].filter(pl.col("unit") != "S01")
+    study = small_study(units=world["units"]["unit"].to_list(), protocol={"first_origin": 2023})
+    made = run_in_world(tmp_path, study, world).read("forecasts")
+    (row,) = made.filter(unit="S01", model="headline").to_dicts()
+    assert (row["origin"], row["status"]) == (made["origin"].max(), "unknown")
+    assert "0% of its predictors" in row["withheld"]

@@ -127,4 +127,4 @@ def test_banks_stay_apart_from_economies(report):
     listed = list_indicators(workspace=report.workspace)["indicator"]
     assert not listed.str.contains(r"^fdic\.|^bank_tier_one").any()
     capital = list_indicators(family="capital", workspace=report.workspace)
-    assert capital.filter(indicator="bank_tier_one")["economies"].item() == 200
+    assert capital.filter(indicator="bank_tier_one")["units"].item() == 200

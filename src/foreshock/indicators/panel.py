@@ -159,7 +159,11 @@ def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
     )
     exists = pl.col("ended").is_null() | (pl.col("origin").dt.year() < pl.col("ended"))
     # Unless the study says so, a unit that the chronology covers is never dropped for want of data.
-    keep = rows.select(exists & ((pl.col("status") != UNKNOWN) | pl.col("enough_data"))).to_series()
+    wanted = (pl.col("status") != UNKNOWN) | pl.col("enough_data")
+    if study.units != "covered":
+        # Every economy has a current row, if only to say why it has no figure.
+        wanted |= pl.col("origin") == pl.col("origin").filter(exists & wanted).max()
+    keep = rows.select(exists & wanted.fill_null(False)).to_series()
     kept = readings if keep.all() else readings.compacted(keep.to_numpy())
     return Panel(rows.filter(keep).drop("ended"), inputs.columns, kept)
 
