@@ -37,6 +37,7 @@ CALLS = [
     *(f"{f}('test.a', 'test.m')" for f in ("first", "average", "residual", "r_zone")),
     *(f"spillover_{k}('test.m', 5, 2, 'USA JPN DEU')" for k in ("total", "ordered", "net")),
     *("standard_score('test.m', 20)", "clip('test.a', 90, 110)", "at('test.q', 'USA')"),
+    "own_factor('test.a', 'test.q', 'test.m', -'test.d')",
     "only(first('test.m', 'test.a'), 'test.a')",
     *("partners('test.a', 'trade')", "'test.a' / 'test.m' - 'test.q' * 'test.d'"),
     *("crisis_frequency()", "years_since_crisis()", "recent_crisis(3, 'debt')"),

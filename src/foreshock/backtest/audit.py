@@ -78,7 +78,9 @@ class _Auditor:
         outcome = self._target("whose outcome is a crisis", rows, fold.labels[rows] == 1)
         calendar = _Calendar(self, fold)
         targets = [outcome, *self._shifted(rows, calendar)]
-        distinct, cells = np.unique(unit), len(rows) * len(self.columns)
+        # One model's own columns must not change the sample on which the rest are judged.
+        shared = sum(self.panel.columns[index].role != "model" for index in self.columns)
+        distinct, cells = np.unique(unit), len(rows) * shared
         every = 1 + min(cells // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
         some = np.isin(unit, distinct[::every])
         hashes, measures = np.zeros((2, len(rows)), np.int64)

@@ -1,14 +1,14 @@
 """Named indicators, and the columns of a study's panel."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from foreshock.errors import StudyError
+from foreshock.errors import StudyError, did_you_mean
 from foreshock.estate.workspace import Workspace
 from foreshock.indicators.formula import Arithmetic, Call, Name, Needs, Node, SeriesId, parse
 from foreshock.studies.schema import Predictor, Study
@@ -27,7 +27,7 @@ class Indicator:
 
 @dataclass(frozen=True)
 class Column:
-    """A predictor or a rival of one study."""
+    """A predictor of one study, or an input of only a rival or a model."""
 
     indicator: str
     formula: str
@@ -70,7 +70,7 @@ def needs_of(study: Study, columns: list[Column]) -> Needs:
 
 
 def columns_of(study: Study, stored: pl.DataFrame) -> list[Column]:
-    """Predictors, then what only rivals use. `stored` is the workspace's `indicators` table."""
+    """Predictors, then what only rivals or models name. `stored` is the `indicators` table."""
     described = {
         row["indicator"]: Indicator("", row["name"], row["family"], row["unit_of_measure"] or "")
         for row in stored.iter_rows(named=True)
@@ -95,7 +95,27 @@ def columns_of(study: Study, stored: pl.DataFrame) -> list[Column]:
             own = None if key == rival.formula else rival.formula
             each = Predictor(formula=own, sign=rival.sign, name=rival.name)
             columns.append(_column(key, rival.formula, each, "rival", described))
+    for name in _named_by_models(study):
+        if all(name != column.indicator for column in columns):
+            columns.append(_column(name, name, Predictor(), "model", described))
     return columns
+
+
+def _named_by_models(study: Study) -> Iterator[str]:
+    known = formulas_of(study).keys() | study.predictors.keys()
+    for model, spec in study.models.items():
+        for name in spec.predictors or ():
+            if name not in known:
+                raise StudyError(
+                    f"models.{model} names `{name}`, no predictor of the study and no indicator "
+                    f"of the catalogue.{did_you_mean(name, known)}"
+                )
+            # A rival with a formula of its own has a column under its own name.
+            if name in study.rivals and not study.rivals[name].formula.isidentifier():
+                raise StudyError(
+                    f"models.{model} names `{name}`, so that rival needs another name."
+                )
+            yield name
 
 
 def _column(

@@ -74,7 +74,7 @@ def _fit(data: Floats) -> tuple[Floats, Floats]:
     persistence, shock = 0.5, 0.75
     before = np.zeros(data.shape[1])
     for _ in range(MOST_ROUNDS):
-        path, variance, lagged = _smooth(data, loadings, noise, persistence, shock)
+        path, variance, lagged = smooth(data, loadings, noise, persistence, shock)
         shape = path / path.std()
         if np.abs(shape - before).max() < SETTLED:
             break
@@ -98,7 +98,7 @@ def _fit(data: Floats) -> tuple[Floats, Floats]:
 
 
 @compiled
-def _smooth(
+def smooth(
     data: Floats, loadings: Floats, noise: Floats, persistence: float, shock: float
 ) -> tuple[Floats, Floats, Floats]:
     """The factor's mean, variance and covariance with the next period, given all the data."""

@@ -16,6 +16,7 @@ from foreshock.errors import StudyError, did_you_mean
 from foreshock.indicators import (
     contagion,
     factors,
+    own_factor,
     past_crises,
     peers,
     spillovers,
@@ -40,7 +41,10 @@ ANY_SOURCE = "*"
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     function.__name__: function
-    for module in (transforms, trends, peers, stress, factors, spillovers, contagion, past_crises)
+    for module in (
+        *(transforms, trends, peers, stress, factors, own_factor),
+        *(spillovers, contagion, past_crises),
+    )
     for function in module.FUNCTIONS
 }
 OPERATIONS: dict[type[ast.operator], Operation] = {

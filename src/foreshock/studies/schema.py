@@ -206,11 +206,6 @@ class Study(Section):
                 raise ValueError(f"headline.members names `{name}`, no model or rival.{hint}")
         if self.headline.members is not None and not any(self.headline.members.values()):
             raise ValueError("headline.members needs a weight above zero")
-        for model, spec in self.models.items():
-            for name in spec.predictors or ():
-                if name not in self.predictors:
-                    hint = did_you_mean(name, self.predictors)
-                    raise ValueError(f"models.{model} names `{name}`, no predictor.{hint}")
         for name in self.audit.keep:
             if name not in self.predictors and not self.wide:
                 hint = did_you_mean(name, self.predictors)

@@ -6,6 +6,11 @@ from foreshock.studies.load import StudyLike, amend, load_study, vary
 from foreshock.studies.model_spec import KINDS
 from foreshock.studies.schema import Study
 
+DYNAMIC_FACTOR_LOGIT = {
+    "kind": "logit",
+    "predictors": ["external_pressure_factor", "price_factor", "activity_factor", "credit_factor"],
+}
+
 
 def variant(
     study: StudyLike,
@@ -30,6 +35,9 @@ def variant(
     if race:
         # The newcomers race the headline; they do not join it.
         members = varied.headline.members or dict.fromkeys([*varied.models, *varied.rivals], 1.0)
-        models = {kind: {"kind": kind} for kind in KINDS if kind not in varied.models}
+        field: dict[str, object] = {kind: {"kind": kind} for kind in KINDS}
+        if varied.units == "economies":
+            field["dynamic-factor-logit"] = DYNAMIC_FACTOR_LOGIT
+        models = {name: spec for name, spec in field.items() if name not in varied.models}
         varied = vary(varied, "race", {"models": models, "headline": {"members": members}})
     return varied if miss_cost is None else amend(varied, {"alerts": {"miss_cost": miss_cost}})
