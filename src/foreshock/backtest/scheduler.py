@@ -76,7 +76,7 @@ def cluster(address: str | None) -> Iterator[None]:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
     except ImportError:
-        raise ClusterError("--scheduler needs Dask: pip install 'foreshock[dask]'.") from None
+        raise ClusterError("--scheduler needs Dask. In the clone: pip install '.[dask]'") from None
     from joblib import parallel_config
 
     try:

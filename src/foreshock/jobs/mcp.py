@@ -9,7 +9,7 @@ from foreshock.estate.workspace import Place, Workspace
 def serve_mcp(workspace: Place = None) -> None:
     """Speak the Model Context Protocol on standard input and output until the client leaves."""
     if find_spec("mcp") is None:
-        raise ForeshockError("This needs the MCP library: pip install 'foreshock[mcp]'.")
+        raise ForeshockError("This needs the MCP library. In the clone: pip install '.[mcp]'")
     from foreshock.publish.analyst.tools import make_server
 
     make_server(Workspace.of(workspace)).run("stdio")
