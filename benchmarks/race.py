@@ -45,12 +45,14 @@ def country_study(workspace, width):
                 for label, template in transforms.items()
             },
             "rivals": {"debt-to-gdp": debt.rivals["debt-to-gdp"].model_dump()},
+            # scikit-learn ranks ties in its own way, and would then grow other trees.
             "models": {
                 "extra-trees": {
                     "kind": "extra-trees",
+                    "scale": "standard",
                     "params": {"n_estimators": 200, "min_samples_leaf": 10},
                 },
-                "logit": {"kind": "logit", "params": {"C": 0.02}},
+                "logit": {"kind": "logit", "scale": "standard", "params": {"C": 0.02}},
             },
         }
     )
@@ -68,7 +70,7 @@ def hand_over(workspace, study, folder):
     rows.with_columns(**rivals).write_parquet(folder / "rows.parquet")
     values.select(list(study.predictors)).write_parquet(folder / "predictors.parquet")
     settings = {name: spec.params for name, spec in study.models.items()} | {
-        "ranks": study.models["logit"].scaling == "rank",
+        "cap": study.models["logit"].capping,
         "draws": study.protocol.draws,
         "rivals": list(rivals),
         "folds": [

@@ -19,7 +19,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 MODELS = ("extra-trees", "logit")
 YEARS_IN_A_BLOCK = 3
@@ -29,10 +29,15 @@ def one_fold(X_train, y, X_test, settings):
     """Forecasts, Shapley values, and the processor time of each."""
     started = time.process_time()
     varies = X_train.columns[X_train.min() < X_train.max()]
-    ranks = QuantileTransformer(n_quantiles=101) if settings["ranks"] else "passthrough"
-    prepare = make_pipeline(ranks, StandardScaler(), SimpleImputer(strategy="median"))
-    train = prepare.fit_transform(X_train[varies].to_numpy())
-    test = prepare.transform(X_test[varies].to_numpy())
+    X_train, X_test = X_train[varies], X_test[varies]
+    low, high = -np.inf, np.inf
+    if cap := settings["cap"]:
+        low, high = X_train.quantile([cap, 1 - cap]).to_numpy()
+        # A rare dummy would be flattened, so it stays as it is.
+        low, high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
+    prepare = make_pipeline(StandardScaler(), SimpleImputer(strategy="median"))
+    train = prepare.fit_transform(X_train.to_numpy().clip(low, high))
+    test = prepare.transform(X_test.to_numpy().clip(low, high))
     forest = ExtraTreesClassifier(**settings["extra-trees"], random_state=0).fit(train, y)
     logit = LogisticRegression(**settings["logit"], max_iter=1000).fit(train, y)
     scores = np.column_stack([model.predict_proba(test)[:, 1] for model in (forest, logit)])

@@ -40,11 +40,8 @@ def fit_folds(
     study: Study, panel: Panel, folds: list[Fold], jobs: int, cache: Cache = NO_CACHE
 ) -> Iterator[Fit]:
     """A member that the cache holds for the same training set is not fitted again."""
-    candidates, values, seed = (
-        candidates_of(study, panel),
-        panel.readings.values,
-        study.protocol.seed,
-    )
+    candidates, values = candidates_of(study, panel), panel.readings.values
+    seed = study.protocol.seed
 
     def task(fold: Fold, wanted: list[Candidate]) -> partial[Fit]:
         return partial(fit_members, wanted, training_set(panel, fold), values[fold.test], seed)
