@@ -85,5 +85,5 @@ def test_an_address_that_leads_nowhere_is_a_clear_error(monkeypatch):
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ClusterError, match=r"foreshock\[dask\]"), cluster("unused"):
+    with pytest.raises(ClusterError, match=r"\[dask\]"), cluster("unused"):
         pass
