@@ -20,9 +20,10 @@ PAGES = {
     page: page.read_text(encoding="utf-8")
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 }
+MANUAL = "\n".join(PAGES.values())
 
 
-def blocks(language, text="\n".join(PAGES.values())):
+def blocks(language, text=MANUAL):
     found = re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     return [code for named, code in found if named == language]
 
