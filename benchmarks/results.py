@@ -1,4 +1,4 @@
-"""Run the country studies and write docs/results.md and the README's table.
+"""Run the studies, and write docs/results.md and the tables of the README and docs/banks.md.
 
 python benchmarks/results.py --workspace DIR
 """
@@ -182,7 +182,49 @@ def headline_table(reports):
 
     standings = {name: reports[name].standing() for name in DEFAULT_STUDIES}
     rows = [[name, cell(each.pooled), cell(each.later)] for name, each in standings.items()]
-    return table(["Crisis", "All origins", "After 2011"], rows) + "\n"
+    return table(["Crisis", "All origins", "After 2011"], rows)
+
+
+def bank_scores(report):
+    columns = {
+        "Average precision": ("all", "average_precision", ".2f"),
+        "Caught in top 1%": ("all", "caught_in_top_1", ".0%"),
+        "In top 5%": ("all", "caught_in_top_5", ".0%"),
+        "AUC": ("all", "auc", ".3f"),
+        "Average precision after 2011": ("after 2011", "average_precision", ".2f"),
+        "AUC after 2011": ("after 2011", "auc", ".3f"),
+    }
+    marks = {"beats": "**{}**", "loses": "{} (ahead)"}
+    rows = []
+    for rival in report.study.rivals:
+        found = [(verdict(report, rival, *where), form) for *where, form in columns.values()]
+        rows = rows or [["The model", *(format(row["model_value"], form) for row, form in found)]]
+        cells = (
+            marks.get(row["verdict"], "{}").format(format(row["rival_value"], form))
+            for row, form in found
+        )
+        rows.append([f"`{rival}`", *cells])
+    return table(["Ranked by", *columns], rows)
+
+
+def bank_years(report):
+    failures, rivals, rows = report.table("study_events")["start_year"], report.study.rivals, []
+    for year in sorted(filter(str.isdigit, set(report.verdicts["sample"]))):
+        found = [verdict(report, rival, year, "average_precision") for rival in rivals]
+        values = [found[0]["model_value"], *(row["rival_value"] for row in found)]
+        cells = ("" if value is None else f"{value:.2f}" for value in values)
+        rows.append([year, (failures == int(year)).sum(), found[0]["episodes"], *cells])
+    header = ["Year", "Failures in the year", "In its windows", "Model"]
+    return table([*header, *(f"`{rival}`" for rival in rivals)], rows)
+
+
+def replace_table(path, new):
+    """The table to replace is the one whose first heading is the same."""
+    start = re.escape(new[: new.index(" |", 1) + 2])
+    text, count = re.subn(rf"(?m)^{start}.*(\n\|.*)+", new, path.read_text(encoding="utf-8"))
+    if count != 1:
+        raise SystemExit(f"{path} has {count} tables to replace.")
+    path.write_text(text, encoding="utf-8")
 
 
 def page(results):
@@ -253,8 +295,10 @@ The two long studies start at 1950 origins.
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workspace")
-    results = foreshock.run(studies(), workspace=parser.parse_args().workspace)
+    workspace = parser.parse_args().workspace
+    results = foreshock.run(studies(), workspace=workspace)
     (ROOT / "docs" / "results.md").write_text(page(results), encoding="utf-8")
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    readme = re.sub(r"\| Crisis \|.*\n(\|.*\n)+", headline_table(results.reports), readme)
-    (ROOT / "README.md").write_text(readme, encoding="utf-8")
+    replace_table(ROOT / "README.md", headline_table(results.reports))
+    banks = foreshock.run("bank-failure", workspace=workspace).reports["bank-failure"]
+    for each in (bank_scores(banks), bank_years(banks)):
+        replace_table(ROOT / "docs" / "banks.md", each)
