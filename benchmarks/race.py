@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 from timing import LIVE, copy_of, print_row, timed, timed_study
+from usual_script import yearly_auc
 
 from foreshock.backtest.audit import audit
 from foreshock.backtest.samples import SCORED
@@ -93,12 +94,14 @@ def race(case, workspace, folder):
     ours = timed_study(workspace, study)
     theirs = timed(sys.executable, Path(__file__).with_name("usual_script.py"), folder)
     found = json.loads((folder / "found.json").read_bytes())
-    scores = Workspace(workspace.root).read("scores", f"study/{study.name}").filter(sample="all")
+    made = Workspace(workspace.root).read("forecasts", f"study/{study.name}")
+    scored = made.filter(status="at risk").drop_nulls("outcome")
     aucs = []
     for model, auc in found["auc"].items():
-        own = scores.filter(model=model).row(0, named=True)
-        same = own["rows"] == found["rows"] and abs(own["auc"] - auc) <= AUC_WITHIN
-        aucs.append(f"{auc:.3f} / {own['auc']:.3f}{'' if same else ' (not the same job)'}")
+        rows = scored.filter(model=model).with_columns(year=pl.col("origin").dt.year())
+        own = yearly_auc(rows.to_pandas(), "score")
+        same = rows.height == found["rows"] and abs(own - auc) <= AUC_WITHIN
+        aucs.append(f"{auc:.3f} / {own:.3f}{'' if same else ' (not the same job)'}")
     shares = " / ".join(f"{part / sum(found['seconds']):.0%}" for part in found["seconds"])
     ratio = f"{theirs.seconds / ours.seconds:.1f} ({theirs.processor / ours.processor:.1f})"
     size = f"{len(study.predictors):,}", folds

@@ -70,6 +70,12 @@ def resample(rows, rival, cluster, block, draws):
     return np.percentile(leads, [2.5, 97.5], axis=0).tolist(), time.process_time() - started
 
 
+def yearly_auc(rows, column):
+    """The mean over years, which does not depend on the scale that each refit gives its scores."""
+    years = (year for _, year in rows.groupby("year") if year["outcome"].nunique() == 2)
+    return np.mean([roc_auc_score(year["outcome"], year[column]) for year in years])
+
+
 def main(folder):
     settings = json.loads((folder / "settings.json").read_bytes())
     rows, X = (pd.read_parquet(folder / f"{name}.parquet") for name in ("rows", "predictors"))
@@ -95,7 +101,7 @@ def main(folder):
     intervals, resampling = zip(*resampled, strict=True)
     found = {
         "rows": len(scored),
-        "auc": {model: roc_auc_score(scored["outcome"], scored[model]) for model in MODELS},
+        "auc": {model: yearly_auc(scored, model) for model in MODELS},
         "intervals": intervals,
         "seconds": [*np.sum(seconds, axis=0), sum(resampling)],
     }

@@ -157,3 +157,9 @@ def test_a_unit_with_neither_dates_nor_data_is_told_why_it_has_no_figure(tmp_pat
     (row,) = made.filter(unit="S01", model="headline").to_dicts()
     assert (row["origin"], row["status"]) == (made["origin"].max(), "unknown")
     assert "0% of its predictors" in row["withheld"]
+
+
+def test_a_headline_of_one_model_gains_nothing_over_it(tmp_path):
+    study = small_study(headline={"members": {"logit": 1.0}, "firmness": 1e12})
+    race = run_in_world(tmp_path, study).read("race").filter(rival="logit")
+    assert race["model_value"].to_list() == pytest.approx(race["rival_value"].to_list(), abs=1e-9)

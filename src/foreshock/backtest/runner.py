@@ -68,10 +68,11 @@ class _Memory:
             margin = combination.margin(evidence, recovering)
             if name == HEADLINE:
                 self.headline[fold.test] = logistic(odds)
-                # Like a rival's reading, the score leaves out the level that calibration adds.
                 score = combination.weighted(evidence)
             else:
-                score = self._score(name, fold, fit)
+                # No score holds the base rate, so that all race on the same footing.
+                is_rival = name in self.study.rivals
+                score = self._reading(name, fold, fit) if is_rival else evidence[name]
             # A unit in crisis cannot enter one, so it has a reading but no probability.
             blank = np.where(self.in_crisis[fold.test], np.nan, 0.0)
             probability = logistic(odds) + blank
@@ -121,11 +122,7 @@ class _Memory:
             weight=np.where(fold.labels[past] == 1, 1.0, calm_weight),
         )
 
-    def _score(self, name: str, fold: Fold, fit: Fit) -> Array:
-        if name not in self.study.rivals:
-            # Refits draw different shares of the calm rows, and a model's odds rise to match.
-            own = fit.predictions[name]
-            return own / (1 + (fold.calm_weight - 1) * (1 - own))
+    def _reading(self, name: str, fold: Fold, fit: Fit) -> Array:
         member = fit.members[name]
         reading = self.panel.readings.values[fold.test, member.columns[0]]
         if self.study.rivals[name].best_column:
