@@ -1,0 +1,46 @@
+"""The default run, from an empty workspace, on the publishers' real files."""
+
+import polars as pl
+import pytest
+
+import foreshock
+
+RIVALS = {
+    "banking": {"bis-gap", "credit-growth", "own-history"},
+    "currency": {"inflation", "reserve-cover", "own-history"},
+    "debt": {"debt-to-gdp", "interest-to-revenue", "own-history"},
+    "fiscal": {"debt-to-gdp", "income", "own-history"},
+}
+
+
+@pytest.fixture(scope="module")
+def results(standin, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FORESHOCK_MIRROR", standin)
+        return foreshock.run(as_of="2021-12-31", jobs=1, workspace=tmp_path_factory.mktemp("run"))
+
+
+@pytest.mark.parametrize("study", RIVALS)
+def test_each_study_covers_the_world_and_meets_all_its_rivals(results, study):
+    report = results.reports[study]
+    ranking = report.ranking()
+    assert 185 <= ranking.height <= 210
+    assert ranking.filter(pl.col("probability").is_null())["remark"].is_not_null().all()
+    assert set(report.verdicts.filter(model="headline", sample="all")["rival"]) == RIVALS[study]
+
+
+@pytest.mark.parametrize("study", RIVALS)
+def test_contributions_sum_to_every_published_probability(results, study):
+    report, key = results.reports[study], ["unit", "origin", "model"]
+    sums = report.table("contributions").group_by(key).agg(pl.sum("value"))
+    published = report.table("forecasts").filter(model="headline").drop_nulls("probability")
+    both = published.join(sums, on=key)
+    assert both.height == published.height > 2000
+    assert (both["value"] - both["probability"]).abs().max() < 1e-9
+
+
+def test_later_defaults_are_not_yet_known(results):
+    debt = results.reports["debt"]
+    assert debt.table("study_events")["start_year"].max() <= 2021
+    statuses = {unit: debt.forecasts()[unit].status for unit in ("LKA", "GHA", "LBN")}
+    assert statuses == {"LKA": "at risk", "GHA": "at risk", "LBN": "in crisis"}
