@@ -183,14 +183,14 @@ def _reading(parts: dict[str, str], order: DateOrder) -> Reading:
         first, second = int(parts["first"]), int(parts["second"])
         return (date(year, second, first) if order == "dmy" else date(year, first, second)), None
     if "quarter" in parts:
-        return _month_end(year, 3 * int(parts["quarter"])), "quarterly"
+        return last_day(year, 3 * int(parts["quarter"])), "quarterly"
     if "month" not in parts:
         return date(year, 12, 31), "annual"
     month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS[parts["month"]]
     if "day" in parts:
         return date(year, month, int(parts["day"])), None
-    return _month_end(year, month), "monthly"
+    return last_day(year, month), "monthly"
 
 
-def _month_end(year: int, month: int) -> date:
+def last_day(year: int, month: int) -> date:
     return date(year, month, 1).replace(day=monthrange(year, month)[1])

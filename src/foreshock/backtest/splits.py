@@ -1,6 +1,5 @@
 """Walk-forward folds: one refit a year, at one of its scored origins."""
 
-from calendar import monthrange
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,6 +9,7 @@ import polars as pl
 
 from foreshock.crises.outcomes import labels_at
 from foreshock.models.arrays import Array
+from foreshock.periods import last_day
 from foreshock.studies.schema import Protocol
 from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS, RECOVERING
 
@@ -69,7 +69,7 @@ def walk_forward(rows: pl.DataFrame, protocol: Protocol) -> list[Fold]:
     lots = np.random.default_rng(protocol.seed).random(rows.height)
     folds = []
     for year in years.filter(years >= protocol.first_origin - protocol.warm_up_years):
-        day = date(year, month, monthrange(year, month)[1])
+        day = last_day(year, month)
         labels = labels_at(rows, day)
         known = usable & labels.is_not_null()
         after_onset = pl.col("status").is_in([IN_CRISIS, RECOVERING])

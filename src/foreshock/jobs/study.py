@@ -122,10 +122,10 @@ def _gaps(panel: Panel) -> list[str]:
 
 
 def variant_owner(study: Study) -> str:
-    return f"variant/{study.variant_of or study.name}/{study.fingerprint}"
+    return f"variant/{study.original}/{study.fingerprint}"
 
 
 def _variants(study: Study) -> dict[str, Tables]:
     """Trying many designs and showing the best flatters a verdict, so each is counted."""
-    row = study.variant_of or study.name, study.fingerprint
+    row = study.original, study.fingerprint
     return {variant_owner(study): {"variants": pl.DataFrame([row], VARIANTS, orient="row")}}

@@ -117,11 +117,10 @@ class Report:
         if model not in models:
             raise InputError(f"{self.name} has no model `{model}`. It has: {', '.join(models)}.")
         own = self.verdicts.filter(model=model, metric=self.study.protocol.metric)
-        family = self.study.variant_of or self.name
         return Standing(
             pooled=Verdict.toughest(own.filter(sample=ALL)),
             later=Verdict.toughest(own.filter(sample=self.study.protocol.later_sample)),
-            variants=len(self.workspace.owners(f"variant/{family}/")),
+            variants=len(self.workspace.owners(f"variant/{self.study.original}/")),
             caveats=self.caveats,
         )
 

@@ -50,7 +50,7 @@ def study_from(settings: Mapping[str, Any]) -> Study:
 
 def vary(study: Study, suffix: str, changes: Mapping[str, Any]) -> Study:
     """A changed study under a name of its own, so that the original's results stay."""
-    named = {"name": f"{study.name}.{suffix}", "variant_of": study.variant_of or study.name}
+    named = {"name": f"{study.name}.{suffix}", "variant_of": study.original}
     return amend(study, {**changes, **named})
 
 

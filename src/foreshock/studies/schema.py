@@ -218,6 +218,11 @@ class Study(Section):
         return formula if formula.isidentifier() else rival
 
     @property
+    def original(self) -> str:
+        """The study under which this one's variants are counted."""
+        return self.variant_of or self.name
+
+    @property
     def fingerprint(self) -> str:
         """The same for two studies that would be scored alike on the same data."""
         unscored = dict.fromkeys(("name", "title", "variant_of", "alerts", "caveats"), True)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from foreshock.periods import read_period
+from foreshock.periods import last_day, read_period
 from foreshock.publish.analyst.question import CannotAnswer, When
 
 DAY = timedelta(days=1)
@@ -111,7 +111,7 @@ def _periods(lead: str, part: str | None, text: str) -> list[tuple[str, When, Wh
     eve = date(end.year, 1, 1) - DAY
     if part and frequency == "annual":
         month = _PARTS[part]
-        end = date(end.year, month, calendar.monthrange(end.year, month)[1]) if month else eve
+        end = last_day(end.year, month) if month else eve
     return [(lead, eve if frequency == "annual" else end.replace(day=1) - DAY, end)]
 
 

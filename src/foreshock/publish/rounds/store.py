@@ -102,7 +102,7 @@ def freeze(workspace: Workspace, name: str, reports: Sequence[Report]) -> None:
         changes[f"{ROUND}{name}/{OWNER}{report.name}"] = _marked(name, tables) | {
             "rounds": pl.DataFrame([row], ROUNDS, orient="row")
         }
-        for owner in workspace.owners(f"variant/{report.study.variant_of or report.name}/"):
+        for owner in workspace.owners(f"variant/{report.study.original}/"):
             variants = {"variants": workspace.read("variants", owner)}
             changes[f"{ROUND}{name}/{owner}"] = _marked(name, variants)
     with FileLock(workspace.root / "round.lock"):

@@ -66,7 +66,7 @@ class Shown(Report):
 
     @property
     def family(self) -> str:
-        return self.study.variant_of or self.name
+        return self.study.original
 
     @property
     def metric(self) -> str:
