@@ -8,6 +8,7 @@ import fastexcel
 import polars as pl
 
 from foreshock.errors import SourceError
+from foreshock.sources.packed import check_unpacked_size
 from foreshock.sources.source import Dataset
 
 HEADER_ROWS = 200
@@ -80,6 +81,7 @@ def _open(file: Path) -> Workbook | None:
     if file.stat().st_size > LARGEST_WORKBOOK:
         return None
     try:
+        check_unpacked_size(file)
         with zipfile.ZipFile(file) as archive:
             inner = [
                 member
