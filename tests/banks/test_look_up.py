@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from foreshock.cli import app
 from foreshock.jobs.banks import bank_track_record, find_banks
 from foreshock.publish.site import build_site
-from foreshock.publish.site.words import per_cent
+from foreshock.publish.words import per_cent
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 

@@ -1,9 +1,7 @@
 import numpy as np
-import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from foreshock.errors import InputError
 from foreshock.explain.regression import shapley_regression
 
 
@@ -15,16 +13,15 @@ def simulate(seed=0, rows=600):
     return inputs * [0.05, -0.03, 0.01], outcome, inputs, np.arange(rows) % 60
 
 
-def regress(values, outcome, inputs, clusters, **options):
+def regress(values, outcome, inputs, clusters):
     names = [f"x{j}" for j in range(values.shape[1])]
-    return shapley_regression(values, outcome, inputs, names, clusters, **options)
+    return shapley_regression(values, outcome, inputs, names, clusters)
 
 
-@pytest.mark.parametrize(("link", "reference"), [("logit", sm.Logit), ("linear", sm.OLS)])
-def test_equals_statsmodels_clustered_fit(link, reference):
+def test_equals_statsmodels_clustered_fit():
     values, outcome, inputs, clusters = simulate()
-    table = regress(values, outcome, inputs, clusters.astype(str), link=link)
-    fit = reference(outcome, sm.add_constant(values)).fit(
+    table = regress(values, outcome, inputs, clusters.astype(str))
+    fit = sm.Logit(outcome, sm.add_constant(values)).fit(
         cov_type="cluster", cov_kwds={"groups": clusters}
     )
     assert_allclose(table["coefficient"], fit.params[1:], rtol=1e-7)
@@ -42,7 +39,7 @@ def test_a_negative_coefficient_is_no_evidence():
 
 def test_shares_are_means_of_row_shares():
     values = np.array([[1.0, -1], [9, 0], [0, 0]])
-    assert regress(values, [0, 1, 0], None, [0, 1, 2])["share"].to_list() == [0.75, 0.25]
+    assert regress(values, [0, 1, 0], values, [0, 1, 2])["share"].to_list() == [0.75, 0.25]
 
 
 def test_noise_is_rejected_at_its_nominal_rate_even_in_stacked_rows():
@@ -69,19 +66,16 @@ def test_useless_columns_and_gaps_leave_the_rest_alone():
 def test_a_separating_column_gets_no_p_value():
     values, outcome, _, clusters = simulate()
     marked = (outcome == 1) & (np.arange(600) < 60)
-    table = regress(np.c_[values, marked], outcome, None, clusters)
-    rest = regress(values[~marked], outcome[~marked], None, clusters[~marked])
+    wide = np.c_[values, marked]
+    table = regress(wide, outcome, wide, clusters)
+    rest = regress(values[~marked], outcome[~marked], values[~marked], clusters[~marked])
     assert table.select("p", "note").row(3) == (None, "separates the outcomes")
     assert_allclose(table["z"][:3], rest["z"], rtol=1e-2)
-    assert regress(values, values[:, 0] > 0, None, clusters)["p"].null_count() == 3
+    assert regress(values, values[:, 0] > 0, values, clusters)["p"].null_count() == 3
 
 
-def test_too_little_data_gives_a_reason_and_bad_input_an_error():
+def test_too_little_data_gives_a_reason():
     values, outcome, inputs, clusters = simulate()
     assert regress(values, outcome * 0, inputs, clusters)["note"][0] == "the outcome does not vary"
     assert regress(values, outcome * np.nan, inputs, clusters)["p"].null_count() == 3
     assert regress(values, outcome, inputs, clusters * 0)["note"][0] == "only one cluster"
-    with pytest.raises(InputError, match="a row for each outcome"):
-        regress(values, outcome[1:], inputs, clusters)
-    with pytest.raises(InputError, match="outcomes of 0 and 1"):
-        regress(values, outcome * 2, inputs, clusters)

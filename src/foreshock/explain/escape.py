@@ -49,7 +49,7 @@ def ways_out(levers: Levers, given: Mapping[str, Shock], names: list[str]) -> pl
         return pl.DataFrame(schema=ESCAPES)
     row = int(levers.shocked.argmax())
     buffer = rerun.stored.study.alerts.buffer if rerun.rows["alert"][row] == "red" else 0.0
-    needed = rerun.cuts.red * (1 - buffer)
+    needed = rerun.stored.cuts.red * (1 - buffer)
 
     def chance(shocks: Mapping[str, Shock]) -> float:
         return float(rerun.stored.predict(levers.pull({**given, **shocks})[0][[row]])[0])
@@ -65,13 +65,8 @@ def ways_out(levers: Levers, given: Mapping[str, Shock], names: list[str]) -> pl
         steps, reached = _fewest_steps(lambda steps: chance(shocks(steps)), needed)
         move = " ".join(f"{name}={shock}" for name, shock in shocks(steps or STEPS).items())
         if steps is None:
-            return (
-                ", ".join(paths),
-                None,
-                reached,
-                needed,
-                f"No move up to {move} leaves the red zone.",
-            )
+            remark = f"No move up to {move} leaves the red zone."
+            return ", ".join(paths), None, reached, needed, remark
         moved = rerun.moved(levers.pull({**given, **shocks(steps)})[0], levers.shocked)
         doubts = " ".join(input_flags(rerun.stored, moved)["message"])
         return ", ".join(paths), move, reached, needed, doubts or None

@@ -63,10 +63,8 @@ class Levers:
 
     def pull(self, shocks: Mapping[str, Shock]) -> tuple[Array, dict[str, Array]]:
         """The model's inputs under the shocks, and by unit the new value of all that is touched."""
-        readings, baseline = (
-            self.rerun.read(self._formulas, self.moves(shocks)),
-            self._baseline.values,
-        )
+        readings = self.rerun.read(self._formulas, self.moves(shocks))
+        baseline = self._baseline.values
         # Where a shock leaves nothing to compute, an older value must not stand in.
         shocked = np.where(readings.periods < self._baseline.periods, np.nan, readings.values)
         difference = np.where(really_differs(baseline, shocked), shocked - baseline, 0.0)

@@ -4,7 +4,6 @@ They show association, not cause.
 """
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -23,34 +22,24 @@ _CERTAIN = 1e-10  # a fitted probability this near to 0 or 1
 def shapley_regression(
     values: ArrayLike,
     outcome: ArrayLike,
-    inputs: ArrayLike | None,
+    inputs: ArrayLike,
     names: Sequence[str],
     clusters: ArrayLike,
-    link: Literal["logit", "linear"] = "logit",
 ) -> pl.DataFrame:
-    """Regress the outcome on a constant and the Shapley `values`, with clustered errors.
+    """A logit of the outcome on a constant and the Shapley `values`, with clustered errors.
 
     One row for each of `names`, in order: `name, coefficient, standardised, error, z, p, share,
     direction, note`. `p` is the upper tail, as only a positive coefficient is evidence. `direction`
-    is the sign of the raw input in the same regression on `inputs`; give None where there are no
-    inputs, as for families. What cannot be estimated is null, and `note` says why. Rows whose
-    outcome is NaN are left out.
+    is the sign of the raw input in the same regression on `inputs`. What cannot be estimated is
+    null, and `note` says why. Rows whose outcome is NaN are left out.
     """
-    phi, y = np.asarray(values, dtype=float), np.asarray(outcome, dtype=float)
-    raw = np.full(phi.shape, np.nan) if inputs is None else np.asarray(inputs, dtype=float)
-    groups = np.asarray(clusters)
-    if not (phi.shape == raw.shape == (len(y), len(names)) and groups.shape == y.shape):
-        raise InputError(
-            "Give values and inputs a row for each outcome and a column for each name."
-        )
+    phi, y, raw = (np.asarray(each, dtype=float) for each in (values, outcome, inputs))
     known = ~np.isnan(y)
-    phi, y, raw, groups = phi[known], y[known], raw[known], groups[known]
+    phi, y, raw, groups = phi[known], y[known], raw[known], np.asarray(clusters)[known]
     if not np.isfinite(phi).all():
         raise InputError("Shapley values must be finite. Leave out the rows that have none.")
-    if link != "linear" and not (link == "logit" and np.isin(y, (0, 1)).all()):
-        raise InputError('Use link="logit" with outcomes of 0 and 1, or link="linear".')
 
-    slope, error, notes = _regress(phi, y, np.unique(groups, return_inverse=True)[1], link)
+    slope, error, notes = _regress(phi, y, np.unique(groups, return_inverse=True)[1])
     size = np.abs(phi)[phi.any(axis=1)]
     share = (size / size.sum(axis=1, keepdims=True)).sum(axis=0) / max(len(size), 1)
     spread = phi.std(axis=0, ddof=1) if len(phi) > 1 else np.nan
@@ -62,15 +51,13 @@ def shapley_regression(
         "z": slope / error,
         "p": ndtr(-slope / error),
         "share": share,
-        "direction": np.sign(_directions(raw, y, link)),
+        "direction": np.sign(_directions(raw, y)),
         "note": pl.Series(notes, dtype=pl.String),
     }
     return pl.DataFrame(table).fill_nan(None).cast({"direction": pl.Int8})
 
 
-def _regress(
-    columns: Array, y: Array, groups: Array, link: str
-) -> tuple[Array, Array, list[str | None]]:
+def _regress(columns: Array, y: Array, groups: Array) -> tuple[Array, Array, list[str | None]]:
     """Slopes, their clustered errors, and the reason for each that is missing."""
     width = columns.shape[1]
     slope, error = np.full((2, width), np.nan)
@@ -83,7 +70,7 @@ def _regress(
     if rows <= terms:
         return slope, error, ["too few rows"] * width
 
-    beta, residual, curvature, settled = _solve(design, y, link)
+    beta, residual, curvature, settled = _solve(design, y)
     scores = np.zeros((groups.max() + 1, terms))
     np.add.at(scores, groups, design * residual[:, None])
     correction = len(scores) / (len(scores) - 1) * (rows - 1) / (rows - terms)
@@ -112,11 +99,8 @@ def _design(columns: Array) -> tuple[Array, Array, Array]:
     return np.column_stack([np.ones(len(columns)), scores[:, kept]]), kept, spread[kept]
 
 
-def _solve(design: Array, y: Array, link: str) -> tuple[Array, Array, Array, Array]:
+def _solve(design: Array, y: Array) -> tuple[Array, Array, Array, Array]:
     """Coefficients, residuals, the loss's curvature, and which coefficients are finite."""
-    if link == "linear":
-        beta = np.linalg.lstsq(design, y)[0]
-        return beta, y - design @ beta, design.T @ design, np.ones(len(beta), dtype=bool)
 
     def loss(beta: Array) -> float:
         return float(np.logaddexp(0.0, (1 - 2 * y) * (design @ beta)).sum())
@@ -138,7 +122,7 @@ def _solve(design: Array, y: Array, link: str) -> tuple[Array, Array, Array, Arr
     return beta, y - fitted, curvature, fixed > 1 - _COLLINEAR
 
 
-def _directions(raw: Array, y: Array, link: str) -> Array:
+def _directions(raw: Array, y: Array) -> Array:
     """Slopes of the outcome on the raw inputs, with each gap at its column's median."""
     slopes = np.full(raw.shape[1], np.nan)
     if len(np.unique(y)) < 2:
@@ -148,5 +132,5 @@ def _directions(raw: Array, y: Array, link: str) -> Array:
         np.median(x[has]) if has.any() else 0.0 for x, has in zip(raw.T, seen.T, strict=True)
     ]
     design, kept, _ = _design(np.where(seen, raw, medians))
-    slopes[kept] = _solve(design, y, link)[0][1:]
+    slopes[kept] = _solve(design, y)[0][1:]
     return slopes

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels
 from foreshock.explain.moves import STILL, differs, share_move
 from foreshock.explain.records import data_files
 from foreshock.explain.stored import SHOWN, Stored
@@ -81,9 +80,7 @@ class Rerun:
         )
         alerts = pl.lit(None, pl.String)
         if self.stored.model == HEADLINE:
-            held = self.rows["alert"].cast(pl.Enum(COLOURS)).to_physical().to_numpy()
-            levels = alert_levels(after, held, self.cuts, self.stored.study.alerts.buffer)
-            alerts = pl.lit(pl.Series(COLOURS).gather(levels))
+            alerts = pl.lit(self.stored.alerts(after, self.rows["alert"]))
         return table.with_columns(alert_before=self.rows["alert"], alert_after=alerts)
 
     def moved(self, matrix: Array, wanted: Array) -> pl.DataFrame:
@@ -99,11 +96,6 @@ class Rerun:
             .fill_nan(None)
             .sort("unit", pl.col("effect").abs(), "indicator", descending=[False, True, False])
         )
-
-    @cached_property
-    def cuts(self) -> Cuts:
-        refits = self.stored.scan("refits").select("yellow_from", "red_from").last()
-        return Cuts(*refits.collect().row(0))
 
     @property
     def data_has_changed(self) -> bool:

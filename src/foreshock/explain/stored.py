@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels
 from foreshock.backtest.splits import LATEST_TWO
 from foreshock.errors import InputError
 from foreshock.estate.workspace import Workspace
-from foreshock.explain.units import Units
 from foreshock.indicators.catalogue import catalogue
 from foreshock.models.arrays import Array
 from foreshock.models.headline import Forecaster
@@ -17,6 +17,7 @@ from foreshock.models.storage import from_table
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import HEADLINE, RECOVERING
 from foreshock.tables import INDICATORS
+from foreshock.units import Units
 
 KEY = ("unit", "origin")
 SHOWN = pl.col("probability").is_not_null() & pl.col("withheld").is_null()
@@ -74,24 +75,24 @@ class Stored:
         return table.with_columns(group_name=pl.col("transform_of").replace(names))
 
     @cached_property
-    def _fitted(self) -> Forecaster:
+    def fitted(self) -> Forecaster:
         return from_table(self.scan("models").collect())
 
     @property
     def unstored(self) -> set[str]:
         """The model's members that are named by import path."""
-        return set(self._fitted.combinations[self.model].members) - set(self._fitted.members)
+        return set(self.fitted.combinations[self.model].members) - set(self.fitted.members)
 
     @cached_property
     def forecaster(self) -> Forecaster:
-        """As fitted for the current forecast."""
+        """As fitted for the current forecast, if all of the model's members are stored."""
         if absent := self.unstored:
             raise InputError(
                 f"`{min(absent)}` is named by import path, so it is not stored and `{self.model}` "
                 "cannot be run on other inputs. Leave it out of headline.members, or use a "
                 "built-in kind."
             )
-        return self._fitted
+        return self.fitted
 
     @cached_property
     def used(self) -> Array:
@@ -111,6 +112,17 @@ class Stored:
 
     def predict(self, matrix: Array) -> Array:
         return self.forecaster.probability(self.model, matrix[:, :-1], matrix[:, -1])
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        return Cuts(*self.scan("refits").select("yellow_from", "red_from").last().collect().row(0))
+
+    def alerts(self, probability: Array, held: pl.Series) -> pl.Series:
+        """The alert of each probability, buffered against the one that is `held`."""
+        levels = held.cast(pl.Enum(COLOURS)).to_physical().to_numpy()
+        return pl.Series(COLOURS).gather(
+            alert_levels(probability, levels, self.cuts, self.study.alerts.buffer)
+        )
 
     def find(self, text: str) -> str:
         """The unit that a code or a name stands for."""

@@ -1,8 +1,7 @@
 """What-if questions to a study's current model."""
 
-import os
-import tomllib
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +12,7 @@ from foreshock.estate.workspace import Place
 from foreshock.explain.scenarios import respond
 from foreshock.jobs.explain import report_of
 from foreshock.publish.explanation import Explanation
+from foreshock.small_files import read_toml
 from foreshock.studies.vocabulary import HEADLINE
 
 LARGEST_FILE = 100_000
@@ -35,7 +35,7 @@ def scenario(
     study: str | None = None,
     model: str | None = None,
     escape: Sequence[str] = (),
-    file: str | os.PathLike[str] | None = None,
+    file: str | PathLike[str] | None = None,
     workspace: Place = None,
 ) -> Explanation:
     """Shock a unit, a region or "world": `scenario("Ghana", {"reserves": "-25%"}, study="debt")`.
@@ -76,14 +76,10 @@ def scenario(
 
 def _read(path: Path) -> ScenarioFile:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ValueError(f"it has more than {LARGEST_FILE:,} bytes")
-        return ScenarioFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return ScenarioFile.model_validate(read_toml(path, LARGEST_FILE))
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(
             f"{path.name}: `{first['loc'][0]}`: {first['msg']}. A scenario file may have unit, "
             "study, model, escape and a table [set]."
         ) from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path.name} as TOML in UTF-8: {error}") from None

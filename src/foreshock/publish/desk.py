@@ -1,7 +1,6 @@
 """The desk's groups, comments and overrides, read from `desk.toml` in the workspace."""
 
 import datetime
-import tomllib
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
@@ -9,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from foreshock.errors import InputError, did_you_mean
 from foreshock.estate.workspace import Workspace
-from foreshock.explain.units import Units
 from foreshock.publish.report import study_names
+from foreshock.small_files import read_toml
 from foreshock.studies.load import built_in_names
+from foreshock.units import Units
 
 FILE = "desk.toml"
 LARGEST_FILE = 5_000_000
@@ -109,9 +109,7 @@ def _read(workspace: Workspace) -> _File:
     if not path.exists():
         return _File()
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ValueError(f"it has more than {LARGEST_FILE:,} bytes")
-        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return _File.model_validate(read_toml(path, LARGEST_FILE))
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(f"no. {p + 1}" if isinstance(p, int) else p for p in problem["loc"])
@@ -119,5 +117,3 @@ def _read(workspace: Workspace) -> _File:
         if problem["type"] == "date_type":
             message = "write the date as 2026-12-31, with no quotes"
         raise InputError(f"{FILE} has a mistake at {place}: {message}.") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {FILE} as TOML in UTF-8: {error}") from None

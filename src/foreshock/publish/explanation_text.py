@@ -2,11 +2,16 @@
 
 import polars as pl
 
+from foreshock.publish import words
 from foreshock.publish.explanation import Explanation
-from foreshock.publish.terminal import console, frame_table, printable
+from foreshock.publish.terminal import (
+    per_cent,
+    points,
+    print_rule,
+    show,
+)
+from foreshock.publish.terminal import say as say
 from foreshock.studies.vocabulary import HEADLINE
-
-MOST_ROWS = 15
 
 
 def print_explanation(answer: Explanation) -> None:
@@ -26,9 +31,9 @@ def print_explanation(answer: Explanation) -> None:
         _print_changes(answer)
     if "interactions" in answer:
         size = pl.col("interaction") if "drivers" in answer else pl.col("interaction").abs()
-        pairs = answer["interactions"].group_by("first_name", "second_name").agg(size.mean())
+        pairs = answer["interactions"].group_by("first_name", "second_name", maintain_order=True)
         show(
-            pairs.sort(pl.col("interaction").abs(), descending=True),
+            pairs.agg(size.mean()).sort(size.abs(), descending=True, maintain_order=True),
             "What pairs of drivers add together" + ", mean absolute" * ("drivers" not in answer),
             Driver="first_name",
             With="second_name",
@@ -61,7 +66,7 @@ def print_explanation(answer: Explanation) -> None:
 
 def print_heading(answer: Explanation) -> None:
     model = "" if answer.model == HEADLINE else f", model {answer.model}"
-    console().rule(printable(answer.report.heading + model), align="left")
+    print_rule(answer.report.heading + model)
     say(f"{answer.standing}\n")
 
 
@@ -101,31 +106,6 @@ def show_moves(moves: pl.DataFrame, title: str) -> None:
     )
 
 
-def show(
-    frame: pl.DataFrame, title: str, most: int = MOST_ROWS, /, **columns: str | pl.Expr
-) -> None:
-    """Nothing is printed for a table with no rows, or for a column with no values."""
-    if frame.is_empty():
-        return
-    table = frame.head(most).select(**columns)
-    say(title + (f" (first {most} of {frame.height:,})" if frame.height > most else ""))
-    console().print(frame_table(table.select(c for c in table if c.null_count() < len(c))))
-
-
-def say(text: str) -> None:
-    console().print(printable(text))
-
-
-def per_cent(column: str) -> pl.Expr:
-    return pl.format("{}%", (100 * pl.col(column)).round(1))
-
-
-def points(column: str) -> pl.Expr:
-    """Percentage points, with a sign."""
-    rounded = (100 * pl.col(column)).round(2).cast(pl.Decimal(9, 2))
-    return pl.format("{}{}", pl.when(rounded > 0).then(pl.lit("+")).otherwise(pl.lit("")), rounded)
-
-
 def with_alert(when: str) -> pl.Expr:
     both = pl.concat_str(per_cent(when), f"alert_{when}", separator=" ", ignore_nulls=True)
     return pl.when(pl.col(when).is_not_null()).then(both)
@@ -135,7 +115,10 @@ def _print_unit(answer: Explanation) -> None:
     forecast, drivers = answer["forecasts"].row(0, named=True), answer["drivers"]
     figure = None
     if forecast["probability"] is not None:
-        figure = f"{forecast['probability']:.1%} ({forecast['low']:.1%} to {forecast['high']:.1%})"
+        chance, low, high = (
+            words.per_cent(forecast[key]) for key in ("probability", "low", "high")
+        )
+        figure = f"{chance} ({low} to {high})"
     told = ", ".join(filter(None, (figure, forecast["alert"], forecast["remark"])))
     say(f"{forecast['name']} at {forecast['origin']}: {told}.\n")
     if drivers.is_empty():
@@ -143,7 +126,7 @@ def _print_unit(answer: Explanation) -> None:
     partly = pl.format("{} from missing values", points("from_missing"))
     show(
         drivers,
-        f"Drivers, in percentage points on a base of {drivers['base'][0]:.1%}",
+        f"Drivers, in percentage points on a base of {words.per_cent(drivers['base'][0])}",
         Driver="name",
         Points=points("contribution"),
         Error=points("error").str.strip_prefix("+"),
@@ -176,7 +159,7 @@ def _print_changes(answer: Explanation) -> None:
     first = changes.row(0, named=True)
     title = f"What changed since {first['since']}"
     if "drivers" in answer:
-        title += f": from {first['before']:.1%} to {first['after']:.1%}"
+        title += f": from {words.per_cent(first['before'])} to {words.per_cent(first['after'])}"
         show(changes, title, Cause="cause", Driver="name", Points=points("effect"))
         return
     causes = changes["cause"].unique().sort().to_list()

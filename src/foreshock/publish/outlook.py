@@ -4,7 +4,7 @@ import polars as pl
 
 from foreshock.explain.overlays import OVERLAID, overlaid
 from foreshock.publish.desk import Desk
-from foreshock.publish.site.contents import LEVEL, Shown
+from foreshock.publish.site.contents import Shown
 
 OVERRIDES = pl.Schema(
     {"unit": pl.String(), "probability": pl.Float64(), "alert": pl.String(), "date": pl.Date()}
@@ -14,21 +14,16 @@ OVERRIDES = pl.Schema(
 
 def outlook(study: Shown, desk: Desk) -> pl.DataFrame:
     """Riskiest first. The desk's figures have columns of their own, and change no other."""
-    chance = pl.col("probability")
-    rival = study.rival_chances.filter(origin=study.origin, rival=study.trust.pooled.rival)
     numbers = overlaid(study.workspace, study.name)
     overlays = numbers.forecasts if numbers else pl.DataFrame(schema=OVERLAID)
     judged = desk.overrides(study.name, study.origin)
     overrides = pl.DataFrame([vars(o) | {"unit": unit} for unit, o in judged.items()], OVERRIDES)
     table = study.now.with_columns(
-        level=LEVEL,
-        rank=chance.rank("min", descending=True),
-        among=chance.count(),
-        median=chance.median(),
+        median=pl.median("probability"),
         later_verdict=pl.lit(f"{study.trust.later.sample}, {study.trust.later.short}"),
     )
     for beside in (
-        rival.select("unit", rival_probability="probability"),
+        study.strongest_rival_chances.filter(origin=study.origin).drop("origin"),
         overlays.select(
             "unit", "overlays", overlay_probability="after", overlay_alert="alert_after"
         ),

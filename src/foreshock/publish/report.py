@@ -1,6 +1,6 @@
 """Reading one study's results. A forecast cannot be had from here without its verdict."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import polars as pl
 from foreshock.errors import InputError, MissingDataError, did_you_mean
 from foreshock.estate.workspace import Workspace
 from foreshock.publish.verdict import Standing, Verdict
+from foreshock.publish.words import day
 from foreshock.studies.load import DEFAULT_STUDIES
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import (
@@ -27,6 +28,13 @@ from foreshock.studies.vocabulary import (
 
 OWNER = "study/"
 SIMULATED = "Simulated data: these economies are fictional."
+FORECAST_COLUMNS = (
+    *("unit", "name", "origin", "window_end", "status"),
+    *("probability", "low", "high", "alert", "remark"),
+)
+_FIGURES = pl.col("^(probability|low|high|alert)$")
+ONLY_IF_SHOWN = pl.when(pl.col("withheld").is_null()).then(_FIGURES).name.keep()
+"""Blanks the figures of a forecast that is withheld."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,23 @@ class Report:
     def table(self, table: str) -> pl.DataFrame:
         return self.scan(table).collect()
 
+    def scan_forecasts(self) -> pl.LazyFrame:
+        """Of every model, rival and origin, and so also those that may not be shown."""
+        return pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
+
     @cached_property
     def verdicts(self) -> pl.DataFrame:
         return self.table("verdicts")
+
+    @property
+    def metric(self) -> str:
+        """The one that the study's standing is judged by."""
+        return self.study.protocol.metric
+
+    def toughest(self, sample: str, model: str = HEADLINE) -> Verdict | None:
+        """The verdict against the strongest rival, if the model was scored on that sample."""
+        own = self.verdicts.filter(model=model, metric=self.metric, sample=sample)
+        return Verdict.toughest(own) if own.height else None
 
     @property
     def heading(self) -> str:
@@ -87,7 +109,7 @@ class Report:
         if not protocol.window_months:
             window = f"under way in the {period_name(protocol.period_months)} to"
         simulated = " (simulated)" if self.about["simulated"] else ""
-        return f"{self.study.title} {window} {self.origin.day} {self.origin:%B %Y}{simulated}"
+        return f"{self.study.title} {window} {day(self.origin)}{simulated}"
 
     @cached_property
     def caveats(self) -> tuple[str, ...]:
@@ -116,7 +138,7 @@ class Report:
         models = [HEADLINE, *self.study.models]
         if model not in models:
             raise InputError(f"{self.name} has no model `{model}`. It has: {', '.join(models)}.")
-        own = self.verdicts.filter(model=model, metric=self.study.protocol.metric)
+        own = self.verdicts.filter(model=model, metric=self.metric)
         return Standing(
             pooled=Verdict.toughest(own.filter(sample=ALL)),
             later=Verdict.toughest(own.filter(sample=self.study.protocol.later_sample)),
@@ -127,12 +149,11 @@ class Report:
     def history(self, model: str = HEADLINE) -> pl.DataFrame:
         """Every origin's forecasts as they are to be shown, each with its verdict."""
         standing = self.standing(model)
-        made = pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
-        shown = pl.col("withheld").is_null()
         return (
-            made.filter(model=model)
+            self.scan_forecasts()
+            .filter(model=model)
             .with_columns(
-                pl.when(shown).then(pl.col("probability", "low", "high", "alert")).name.keep(),
+                ONLY_IF_SHOWN,
                 remark=_remark(),
                 rival=pl.lit(standing.pooled.rival),
                 verdict=pl.lit(standing.pooled.verdict),
@@ -150,8 +171,7 @@ class Report:
     def forecasts(self, model: str = HEADLINE) -> dict[str, Forecast]:
         """The current forecasts by unit, riskiest first."""
         standing = self.standing(model)
-        columns = [field.name for field in fields(Forecast) if field.name != "standing"]
-        rows = self.ranking(model).select(columns).iter_rows(named=True)
+        rows = self.ranking(model).select("study", *FORECAST_COLUMNS).iter_rows(named=True)
         return {row["unit"]: Forecast(**row, standing=standing) for row in rows}
 
 

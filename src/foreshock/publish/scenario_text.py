@@ -2,16 +2,10 @@
 
 import polars as pl
 
+from foreshock.publish import words
 from foreshock.publish.explanation import Explanation
-from foreshock.publish.explanation_text import (
-    per_cent,
-    points,
-    print_heading,
-    say,
-    show,
-    show_moves,
-    with_alert,
-)
+from foreshock.publish.explanation_text import print_heading, show_moves, with_alert
+from foreshock.publish.terminal import per_cent, points, say, show
 
 NAMED = 6
 CAUTION = "This is how the model responds, from past association. It is not a causal estimate."
@@ -35,12 +29,13 @@ def print_scenario(answer: Explanation) -> None:
         show(rules, "Shocks", Indicator="indicator", Rule="rule")
     show_moves(answer["moves"], "Drivers of the move")
     if shocks.height and (fixed := answer["held_fixed"]["name"].to_list()):
-        say(f"Held fixed: {_some(fixed, 5 * NAMED, '; ')}.\n")
+        say(f"Held fixed: {words.some(fixed, 5 * NAMED, '; ')}.\n")
     show(forecasts.filter(~pl.col("shocked")), "Others that move with it", NAMED, **figures)
     if "escapes" in answer and (escapes := answer["escapes"]).height:
+        needed = words.per_cent(escapes["needed"][0])
         show(
             escapes,
-            f"The smallest moves that leave the red zone, below {escapes['needed'][0]:.1%}",
+            f"The smallest moves that leave the red zone, below {needed}",
             Levers="levers",
             Move=pl.col("move").fill_null("none"),
             Reaches=per_cent("probability"),
@@ -48,12 +43,7 @@ def print_scenario(answer: Explanation) -> None:
         )
     flags = answer["flags"].group_by("flag", "message", maintain_order=True).agg("unit")
     for flag, message, units in flags.iter_rows():
-        which = f" ({_some(units, NAMED, ', ')})" if units != [None] else ""
+        which = f" ({words.some(units, NAMED)})" if units != [None] else ""
         say(f"Flag, {flag}{which}: {message}")
     for note in (*answer.notes, CAUTION):
         say(note)
-
-
-def _some(names: list[str], most: int, separator: str) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return separator.join(names[:most]) + more

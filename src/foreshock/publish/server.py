@@ -14,14 +14,20 @@ from werkzeug.security import safe_join
 
 from foreshock.errors import ForeshockError, MissingDataError
 from foreshock.estate.workspace import Workspace
-from foreshock.publish.site import ask, scenario
-from foreshock.publish.site.blocks import Block
+from foreshock.publish.analyst.reply import answer_text
+from foreshock.publish.site import scenario
+from foreshock.publish.site.blocks import Block, Custom
 from foreshock.publish.site.render import draw
 from foreshock.publish.site.swap import MARK
 
+
+def _analyst(workspace: Workspace, form: MultiDict[str, str]) -> list[Block]:
+    return [Custom("answer.html", {"answer": answer_text(workspace, form["question"])})]
+
+
 ANSWERS: dict[str, Callable[[Workspace, MultiDict[str, str]], Sequence[Block]]] = {
     "scenario": scenario.answer,
-    "ask": ask.answer,
+    "ask": _analyst,
 }
 """By the `data-live` name of the form that each answers."""
 

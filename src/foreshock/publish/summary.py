@@ -1,50 +1,48 @@
-"""What `run` prints: the riskiest units, and the scoreboard."""
+"""What `run` prints: the riskiest units, the scoreboard and the audit."""
 
 import polars as pl
 
 from foreshock.explain.overlays import overlaid
 from foreshock.publish.explanation import Explanation
 from foreshock.publish.explanation_text import print_overlays
-from foreshock.publish.findings import print_findings
+from foreshock.publish.findings import findings
 from foreshock.publish.report import Report
-from foreshock.publish.terminal import console, frame_table, printable
+from foreshock.publish.terminal import console, frame_table, per_cent, print_rule, say
 from foreshock.publish.verdict import METRIC_NAMES
+from foreshock.publish.words import capitalised
 from foreshock.publish.years import by_year, years_won
 from foreshock.studies.vocabulary import ALL, BASE, HEADLINE, IN_CRISIS, top_metric
 
 RISKIEST = 10
 DRIVERS = 2
+MOST_FINDINGS = 20
 
 
 def print_summary(report: Report) -> None:
     out, ranking = console(), report.ranking()
-    out.rule(printable(report.heading), align="left")
-    out.print(printable(str(report.standing())))
-    out.print(f"Outcomes are known to {report.about['outcomes_known_through']}.")
+    print_rule(report.heading)
+    say(str(report.standing()))
+    say(f"Outcomes are known to {report.about['outcomes_known_through']}.")
     out.print(frame_table(_riskiest(report, ranking)))
     if desk := overlaid(report.workspace, report.name):
         print_overlays(Explanation(report, HEADLINE, desk.tables()))
     if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():
-        out.print(printable(f"In crisis now: {', '.join(in_crisis)}.\n"))
-    out.print(frame_table(scoreboard(report), "Scoreboard: model / rival, on the rows both cover"))
+        say(f"In crisis now: {', '.join(in_crisis)}.\n")
+    out.print(frame_table(_scoreboard(report), "Scoreboard: model / rival, on the rows both cover"))
     if "year" in report.study.protocol.groups:
         years = by_year(report).with_columns(pl.selectors.float().round(2))
-        out.print(frame_table(years, f"By year: {METRIC_NAMES[report.study.protocol.metric]}"))
-        out.print(printable(years_won(report)))
-    print_findings(report)
+        out.print(frame_table(years, f"By year: {METRIC_NAMES[report.metric]}"))
+        say(years_won(report))
+    _print_findings(report)
 
 
 def print_source_problems(sources: pl.DataFrame) -> None:
     for source in sources.iter_rows(named=True):
         if source["problem"]:
-            console().print(
-                printable(f"{source['source']} is {source['status']}: {source['problem']}")
-            )
+            say(f"{source['source']} is {source['status']}: {source['problem']}")
         if source["unmatched"]:
             names = ", ".join(source["unmatched"])
-            console().print(
-                printable(f"{source['source']}: left out, as no economy matched: {names}")
-            )
+            say(f"{source['source']}: left out, as no economy matched: {names}")
 
 
 def _riskiest(report: Report, ranking: pl.DataFrame) -> pl.DataFrame:
@@ -57,13 +55,14 @@ def _riskiest(report: Report, ranking: pl.DataFrame) -> pl.DataFrame:
         .agg(drivers=pl.col("name").sort_by("value", descending=True).head(DRIVERS).str.join("; "))
         .collect()
     )
+    low, high = (per_cent(end).str.strip_suffix("%") for end in ("low", "high"))
     return (
         ranking.drop_nulls("probability")
         .head(RISKIEST)
         .join(drivers, on="unit", how="left", maintain_order="left")
         .select(
             pl.col("name").alias(""),
-            Chance=pl.format("{}% ({}-{})", *map(_per_cent, ("probability", "low", "high"))),
+            Chance=pl.format("{} ({}-{})", per_cent("probability"), low, high),
             Alert="alert",
             Remark="remark",
             Drivers="drivers",
@@ -71,7 +70,7 @@ def _riskiest(report: Report, ranking: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def scoreboard(report: Report) -> pl.DataFrame:
+def _scoreboard(report: Report) -> pl.DataFrame:
     """The headline against every rival: pooled, and on the later origins."""
     protocol = report.study.protocol
     later = protocol.later_sample
@@ -85,7 +84,7 @@ def scoreboard(report: Report) -> pl.DataFrame:
         )
     )
     lead, tops = protocol.metric, protocol.top_per_cent
-    titles = {metric: name[0].upper() + name[1:] for metric, name in METRIC_NAMES.items()}
+    titles = {metric: capitalised(name) for metric, name in METRIC_NAMES.items()}
     board = cells.filter(sample=ALL, metric=lead).select("rival", Episodes="episodes")
     for title, sample, metric in (
         (titles[lead], ALL, lead),
@@ -100,8 +99,37 @@ def scoreboard(report: Report) -> pl.DataFrame:
     return board.rename({"rival": "Rival"})
 
 
-def _per_cent(column: str) -> pl.Expr:
-    return (100 * pl.col(column)).round(1)
+def _print_findings(report: Report) -> None:
+    out, found = console(), findings(report)
+    if found.is_empty():
+        say("The audit found nothing.")
+    else:
+        shown = found.head(MOST_FINDINGS).select(
+            Action="action",
+            Predictor="indicator",
+            Check="check",
+            Refits=pl.format("{} ({}-{})", "refits", "first", "last"),
+            Reason="reason",
+        )
+        more = f": {MOST_FINDINGS} of {found.height:,} findings in the table `audit`"
+        out.print(frame_table(shown, "Audit" + more * (found.height > MOST_FINDINGS)))
+    if choosing := [name for name, rival in report.study.rivals.items() if rival.best_column]:
+        chosen = (
+            report.table("rival_choices")
+            .filter(pl.col("rival").is_in(choosing))
+            .group_by("rival", "indicator", "sign", maintain_order=True)
+            .len()
+            .select(
+                Rival="rival",
+                Column="indicator",
+                Risky=pl.col("sign").replace_strict({1: "when high", -1: "when low"}),
+                Refits="len",
+            )
+        )
+        out.print(frame_table(chosen, "The column that each training set chose"))
+    if report.study.audit.shuffled_folds:
+        shuffled = report.table("shuffled").drop("study")
+        out.print(frame_table(shuffled, "Shuffled folds against walk-forward, on the same rows"))
 
 
 def _decimals(column: str) -> pl.Expr:

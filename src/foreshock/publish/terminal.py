@@ -7,12 +7,44 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from foreshock.publish import words
+
 PIPED_WIDTH = 200
+MOST_ROWS = 15
 
 
 def console() -> Console:
     width = None if Console().is_terminal else PIPED_WIDTH
     return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str) -> None:
+    console().print(printable(text))
+
+
+def print_rule(title: str) -> None:
+    console().rule(printable(title), align="left")
+
+
+def show(
+    frame: pl.DataFrame, title: str, most: int = MOST_ROWS, /, **columns: str | pl.Expr
+) -> None:
+    """Nothing is printed for a table with no rows, or for a column with no values."""
+    if frame.is_empty():
+        return
+    table = frame.head(most).select(**columns)
+    say(title + (f" (first {most} of {frame.height:,})" if frame.height > most else ""))
+    console().print(frame_table(table.select(c for c in table if c.null_count() < len(c))))
+
+
+def per_cent(column: str) -> pl.Expr:
+    return pl.col(column).map_elements(words.per_cent, pl.String)
+
+
+def points(column: str) -> pl.Expr:
+    """Percentage points, with a sign and one digit more than a page gives."""
+    written = pl.col(column).map_elements(lambda value: words.signed(100 * value), pl.String)
+    return written.str.replace(words.MINUS, "-")
 
 
 def frame_table(frame: pl.DataFrame, title: str = "") -> Table:

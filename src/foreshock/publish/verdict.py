@@ -6,9 +6,12 @@ from typing import Any, Self
 import polars as pl
 
 from foreshock.errors import MissingDataError
+from foreshock.publish.words import count
 from foreshock.studies.vocabulary import BEATS, LOSES, TIES, TOO_FEW, TOP_METRIC
 
 WORST_FIRST = (LOSES, TIES, BEATS, TOO_FEW)
+BY_VERDICT = pl.col("verdict").cast(pl.Enum(WORST_FIRST))
+"""Sorts the worst first."""
 METRIC_NAMES = {"auc": "AUC", "average_precision": "average precision"}
 VERBS = {BEATS: "beats", LOSES: "loses to", TIES: "ties with"}
 
@@ -44,9 +47,9 @@ class Verdict:
             raise MissingDataError(
                 "The tables hold no verdict for this model. Run the study again."
             )
-        order = pl.col("verdict").replace_strict(WORST_FIRST, range(len(WORST_FIRST)))
         lead = pl.col("model_value") - pl.col("rival_value")
-        return cls.from_row(verdicts.sort(order, lead, "rival", nulls_last=True).row(0, named=True))
+        ordered = verdicts.sort(BY_VERDICT, lead, "rival", nulls_last=True)
+        return cls.from_row(ordered.row(0, named=True))
 
     @property
     def short(self) -> str:
@@ -81,7 +84,7 @@ class Standing:
         return f"{self.pooled.short}; {self.later.sample}, {self.later.short}"
 
     def __str__(self) -> str:
-        tried = f"{self.variants} variant{'s' * (self.variants != 1)} of this study scored here."
+        tried = f"{count(self.variants, 'variant')} of this study scored here."
         return " ".join(
             (
                 f"Against its strongest rival, the model {self.pooled}.",

@@ -7,6 +7,7 @@ from foreshock.publish.verdict import METRIC_NAMES
 from foreshock.studies.vocabulary import HEADLINE, top_metric
 
 CAUGHT = "in_top_{}"
+_IS_A_YEAR = pl.col("sample").str.contains(r"^\d{4}$")
 
 
 def by_year(report: Report) -> pl.DataFrame:
@@ -15,7 +16,7 @@ def by_year(report: Report) -> pl.DataFrame:
     `began` counts crises that began in the year, and `followed` those within its origins' windows.
     """
     protocol, rivals = report.study.protocol, list(report.study.rivals)
-    scored = report.table("scores").filter(pl.col("sample").str.contains(r"^\d{4}$"))
+    scored = report.table("scores").filter(_IS_A_YEAR)
     began = report.table("study_events").group_by(sample=pl.col("start_year").cast(pl.String))
     table = scored.filter(model=HEADLINE).select("sample", "rows", followed="episodes")
     table = table.join(began.agg(began=pl.len()), on="sample", how="left")
@@ -33,14 +34,12 @@ def by_year(report: Report) -> pl.DataFrame:
 
 def years_won(report: Report) -> str:
     """In words. Each year compares the rows that both cover."""
-    metric = report.study.protocol.metric
-    years = report.verdicts.filter(pl.col("sample").str.contains(r"^\d{4}$"))
     counts = (
-        years.filter(model=HEADLINE, metric=metric)
+        report.verdicts.filter(_IS_A_YEAR, model=HEADLINE, metric=report.metric)
         .drop_nulls("model_value")
         .group_by("rival", maintain_order=True)
         .agg((pl.col("model_value") > pl.col("rival_value")).sum(), pl.len())
     )
     each = [f"of {rival} in {won} of {total}" for rival, won, total in counts.iter_rows()]
-    lead = f"Counting years with events, the model's {METRIC_NAMES[metric]} is ahead"
+    lead = f"Counting years with events, the model's {METRIC_NAMES[report.metric]} is ahead"
     return f"{lead} {', '.join(each)}." if each else "No year has an event to score."

@@ -39,17 +39,8 @@ ADDRESS = (
     "master/data/JSTdatasetR3.xlsx"
 )
 SERIES = (
-    "ltrate",
-    "stir",
-    "cpi",
-    "stocks",
-    "rconpc",
-    "tloans",
-    "money",
-    "ca",
-    "debtgdp",
-    "iy",
-    "gdp",
+    *("ltrate", "stir", "cpi", "stocks", "rconpc", "tloans"),
+    *("money", "ca", "debtgdp", "iy", "gdp"),
 )
 DISTURBED_YEARS = (*range(1914, 1919), *range(1934, 1946))
 FOLDS, REPEATS = 5, 10

@@ -13,8 +13,8 @@ from foreshock.indicators.panel import Panel, build_panel
 from foreshock.progress import Progress
 from foreshock.publish.findings import findings
 from foreshock.publish.report import Report
-from foreshock.publish.site.words import count
 from foreshock.publish.verdict import Verdict
+from foreshock.publish.words import count
 from foreshock.sources.sheets import Readable
 from foreshock.studies.load import BUILT_IN, load_study
 from foreshock.studies.schema import Study
@@ -68,11 +68,8 @@ def contests(section: str, verdicts: pl.DataFrame) -> Iterator[Figure]:
     """Three figures for each model and rival: both AUCs, and the lead with its verdict."""
     for row in verdicts.filter(metric="auc").iter_rows(named=True):
         each = Verdict.from_row(row)
-        item, ours, theirs = (
-            f"{each.model} against {each.rival}",
-            each.model_value,
-            each.rival_value,
-        )
+        item = f"{each.model} against {each.rival}"
+        ours, theirs = each.model_value, each.rival_value
         yield figure(section, item, "auc", ours)
         yield figure(section, item, "rival_auc", theirs)
         yield figure(

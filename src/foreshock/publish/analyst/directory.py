@@ -17,7 +17,7 @@ from foreshock.publish.analyst.question import (
     Unclear,
     Unit,
 )
-from foreshock.publish.analyst.vocabulary import Meaning, ModelName, StudyName, key_of, words_of
+from foreshock.publish.analyst.vocabulary import Meaning, ModelName, StudyName, key_of, spelt
 from foreshock.publish.report import Report, study_names
 from foreshock.studies.load import DEFAULT_STUDIES
 
@@ -106,9 +106,6 @@ class Directory:
         return list(self._phrases())
 
     def _phrases(self) -> Iterator[tuple[str, Meaning]]:
-        def spelt(name: str) -> str:
-            return " ".join(word.plain for word in words_of(name.replace("&", " and ")))
-
         for name, report in self.reports.items():
             if name not in DEFAULT_STUDIES:
                 yield from ((spelt(name) + word, StudyName(name)) for word in ("", " study"))

@@ -7,15 +7,11 @@ import polars as pl
 from foreshock.publish.analyst.answer import Passage
 from foreshock.publish.analyst.origins import Excerpt, asked_for
 from foreshock.publish.analyst.question import MOST_LISTED, CannotAnswer, Question, Unit
-from foreshock.publish.report import Report
-from foreshock.publish.site.words import day, per_cent
+from foreshock.publish.report import FORECAST_COLUMNS, Report
+from foreshock.publish.words import day, per_cent, some
 from foreshock.studies.vocabulary import AT_RISK, IN_CRISIS
 
 Row = dict[str, Any]
-COLUMNS = (
-    *("unit", "name", "origin", "window_end", "status"),
-    *("probability", "low", "high", "alert", "remark"),
-)
 LISTED, LISTED_OF_SEVERAL, LISTED_IF_FILTERED = 10, 5, 40
 BACKTEST = "This is the backtest's forecast, not one that was issued at the time."
 
@@ -23,7 +19,7 @@ BACKTEST = "This is the backtest's forecast, not one that was issued at the time
 def level(report: Report, question: Question) -> Passage:
     excerpt = asked_for(report, question)
     rows, lines = levels_of(excerpt, question)
-    return Passage(excerpt, question.model, lines, rows.select(*COLUMNS, "rank", "ranked"))
+    return Passage(excerpt, question.model, lines, rows.select(*FORECAST_COLUMNS, "rank", "ranked"))
 
 
 def levels_of(excerpt: Excerpt, question: Question) -> tuple[pl.DataFrame, list[str]]:
@@ -68,7 +64,9 @@ def ranking(report: Report, question: Question) -> Passage:
     if question.status == IN_CRISIS:
         told = [f"{row['name']}: {row['remark']}." for row in in_crisis.to_dicts()]
         lines = [f"In crisis{question.among}: {in_crisis.height or 'none'}.", *told[:MOST_LISTED]]
-        return Passage(excerpt, question.model, lines, in_crisis.select(COLUMNS).head(MOST_LISTED))
+        return Passage(
+            excerpt, question.model, lines, in_crisis.select(FORECAST_COLUMNS).head(MOST_LISTED)
+        )
 
     filters = _filters(question)
     figures = group.drop_nulls("probability")
@@ -92,7 +90,7 @@ def ranking(report: Report, question: Question) -> Passage:
     if lacking := group.height - figures.height - in_crisis.height:
         lines.append(f"Not ranked for lack of data: {lacking:,}.")
     lines += [BACKTEST] * (not excerpt.is_current)
-    return Passage(excerpt, question.model, lines, rows.select(COLUMNS))
+    return Passage(excerpt, question.model, lines, rows.select(FORECAST_COLUMNS))
 
 
 def figure(row: Row, *, status: bool = True) -> str:
@@ -107,10 +105,6 @@ def figure(row: Row, *, status: bool = True) -> str:
         standing = "not in crisis" * status
     alert = row["alert"] and f"{row['alert']} alert"
     return ", ".join(filter(None, (per_cent(row["probability"]) + (ranged or ""), alert, standing)))
-
-
-def some(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def _no_forecast(excerpt: Excerpt, unit: Unit) -> str:

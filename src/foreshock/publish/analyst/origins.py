@@ -7,7 +7,7 @@ import polars as pl
 from foreshock.publish.analyst.question import CannotAnswer, Question, When
 from foreshock.publish.analyst.timing import THIS_YEAR
 from foreshock.publish.report import Report
-from foreshock.publish.site.words import day
+from foreshock.publish.words import day
 from foreshock.studies.vocabulary import span
 
 FORECASTS = ("forecasts", "interim_forecasts")
@@ -51,8 +51,8 @@ def at(report: Report, when: When | None) -> Excerpt:
     if when is None:
         return Excerpt(report, report.origin)
     wanted = day_of(report, when)
-    made = pl.concat(report.scan(table).select("origin") for table in FORECASTS)
-    origins = made.unique().sort("origin").collect()["origin"].to_list()
+    made = report.scan_forecasts().select(pl.col("origin").unique().sort())
+    origins = made.collect()["origin"].to_list()
     earlier = [origin for origin in origins if origin <= wanted]
     if not earlier or wanted.year > report.origin.year or (wanted - earlier[-1]).days > 365:
         raise CannotAnswer(

@@ -6,15 +6,21 @@ from foreshock.errors import MissingDataError
 from foreshock.explain.changes import Earlier, earlier_forecast, what_changed
 from foreshock.explain.drivers import drivers, importance
 from foreshock.publish.analyst.answer import Passage
-from foreshock.publish.analyst.levels import COLUMNS, LISTED_OF_SEVERAL, Row, figure, levels_of
+from foreshock.publish.analyst.levels import LISTED_OF_SEVERAL, Row, figure, levels_of
 from foreshock.publish.analyst.origins import Excerpt, asked_for, at
 from foreshock.publish.analyst.question import MOST_LISTED, CannotAnswer, Question
-from foreshock.publish.report import Report
-from foreshock.publish.site.words import FORMS, day, number, per_cent, points
+from foreshock.publish.report import FORECAST_COLUMNS, ONLY_IF_SHOWN, Report
+from foreshock.publish.words import (
+    VISIBLE,
+    day,
+    month,
+    number,
+    per_cent,
+    points,
+    share,
+)
 
 RAISING, LOWERING, CAUSES = 3, 2, 3
-VISIBLE = 0.0005
-"""A smaller effect would be written as 0.0 points."""
 ASSOCIATION = "These are the model's associations, not causes."
 
 
@@ -23,7 +29,7 @@ def why(report: Report, question: Question) -> Passage:
         return _overall(report, question)
     excerpt = asked_for(report, question)
     rows, lines = levels_of(excerpt, question)
-    explained, tables = rows.drop_nulls("probability"), [rows.select(COLUMNS)]
+    explained, tables = rows.drop_nulls("probability"), [rows.select(FORECAST_COLUMNS)]
     if report.scan("contributions").filter(origin=excerpt.origin).head(1).collect().is_empty():
         lines.append("No drivers are stored for that date. Ask about a year end, or about today.")
         return Passage(excerpt, question.model, lines, tables[0])
@@ -83,7 +89,7 @@ def change(report: Report, question: Question) -> Passage:
                 lines += _causes(report, question, earlier, row["unit"])
     else:
         rows, lines = _movers(rows.filter(question.in_groups), question, day(since))
-    shown = rows.select(*COLUMNS, *then.columns[1:], "change")
+    shown = rows.select(*FORECAST_COLUMNS, *then.columns[1:], "change")
     return Passage(later, question.model, lines, shown)
 
 
@@ -95,7 +101,7 @@ def _overall(report: Report, question: Question) -> Passage:
     rows = found.head(question.top or LISTED_OF_SEVERAL)
     rows, lines = _in_focus(found, question) if question.focus else (rows, [])
     lines += ["Share of all that moves the model's forecasts:"] * bool(rows.height)
-    lines += [f"  {name}: {share:.0%}" for name, share in rows.select("name", "share").iter_rows()]
+    lines += [f"  {name}: {share(part)}" for name, part in rows.select("name", "share").iter_rows()]
     return Passage(report, question.model, [*lines, ASSOCIATION], rows, report.study.title)
 
 
@@ -119,7 +125,7 @@ def _driver(row: Row) -> str:
         measure = measure if measure.startswith("%") else f" {measure}".rstrip()
         if measure[1:2].isdigit():
             measure = f" on a scale of{measure}"
-        when = f", {FORMS['month'](row['period'])}" if row["period"] else ""
+        when = f", {month(row['period'])}" if row["period"] else ""
         reading = f"{number(row['value'])}{measure}{when}"
     return f"{points(row['contribution'])} {row['name']} ({reading})"
 
@@ -133,8 +139,7 @@ def _earlier(report: Report, later: Excerpt, question: Question) -> Earlier:
         except MissingDataError:
             since = 12
         else:
-            shown = pl.when(pl.col("withheld").is_null()).then(pl.col("probability", "alert"))
-            return last._replace(forecasts=last.forecasts.with_columns(shown.name.keep()))
+            return last._replace(forecasts=last.forecasts.with_columns(ONLY_IF_SHOWN))
     then = at(report if since is not None else later, 12 if since is None else since)
     if then.origin >= later.origin:
         raise CannotAnswer(f"The {report.name} study has no two forecasts within those dates.")

@@ -5,13 +5,13 @@ from datetime import date
 import polars as pl
 
 from foreshock.publish.analyst.answer import Chronicle, Passage
-from foreshock.publish.analyst.levels import BACKTEST, Row, levels_of, some
+from foreshock.publish.analyst.levels import BACKTEST, Row, levels_of
 from foreshock.publish.analyst.origins import Excerpt, asked_for, day_of
 from foreshock.publish.analyst.question import MOST_LISTED, CannotAnswer, Question
 from foreshock.publish.analyst.timing import DAY
 from foreshock.publish.report import Report
-from foreshock.publish.site.words import FORMS, count, per_cent
 from foreshock.publish.verdict import METRIC_NAMES, Verdict
+from foreshock.publish.words import count, month, per_cent, some, year_or_month
 from foreshock.studies.vocabulary import ALL, HEADLINE, UNKNOWN
 
 EVENT = ("unit", "name", "start_year", "start_month", "end_year", "source", "basis")
@@ -82,7 +82,7 @@ def record(report: Report, question: Question) -> Passage:
         lines = levels_of(Excerpt(report, report.origin), question)[1]
         lines.append("A model is scored on all units together, not on one.")
     lines.append("On all scored forecasts it:" if sample == ALL else f"On the sample {sample} it:")
-    metrics = list(METRIC_NAMES) if len(question.studies) == 1 else [report.study.protocol.metric]
+    metrics = list(METRIC_NAMES) if len(question.studies) == 1 else [report.metric]
     rows = rows.filter(pl.col("metric").is_in(metrics))
     lines += [f"  {Verdict.from_row(row)}" for row in rows.sort("metric", "rival").to_dicts()]
     if question.model == HEADLINE and sample == ALL:
@@ -131,7 +131,7 @@ def _is_covered(report: Report, unit: str) -> bool:
 
 def _dated(event: Row) -> str:
     start, end = event["start_year"], event["end_year"]
-    began = FORMS["month"](date(start, event["start_month"], 1)) if event["start_month"] else start
+    began = year_or_month(start, event["start_month"])
     return f"{began}{f' (to {end})' if end and end != start else ''}"
 
 
@@ -140,9 +140,9 @@ def _warned(row: Row) -> str:
         return "no forecast with a figure looked ahead to it"
     peak = f"the figure peaked at {per_cent(row['highest'])} beforehand"
     if row["first_red"]:
-        return f"flagged red, first in {FORMS['month'](row['first_red'])}; {peak}"
+        return f"flagged red, first in {month(row['first_red'])}; {peak}"
     if row["first_yellow"]:
-        return f"never red; yellow first in {FORMS['month'](row['first_yellow'])}; {peak}"
+        return f"never red; yellow first in {month(row['first_yellow'])}; {peak}"
     return f"missed, with no alert; {peak}" if row["alerts"] else peak
 
 

@@ -26,7 +26,7 @@ from foreshock.publish.analyst.question import (
     Question,
 )
 from foreshock.publish.analyst.reply import answer
-from foreshock.publish.analyst.vocabulary import words_of
+from foreshock.publish.analyst.vocabulary import spelt
 
 INSTRUCTIONS = (
     "Forecasts of financial crises from a Foreshock workspace. Each passage of a result has a "
@@ -154,9 +154,7 @@ def _completed(
         question.units += names.units
         question.notes += names.notes
     if group is not None:
-        meanings, left = lexicon.read(
-            [word.plain for word in words_of(group.replace("&", " and "))]
-        )
+        meanings, left = lexicon.read(spelt(group).split())
         meanings = lexicon.meanings.get(group, meanings)
         question.groups = list({m.name: m for m in meanings if isinstance(m, Group)}.values())
         if (left and group not in lexicon.meanings) or len(question.groups) != 1:

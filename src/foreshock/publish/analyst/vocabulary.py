@@ -54,6 +54,11 @@ def words_of(text: str) -> list[Word]:
     return [Word(fold(m[0]), m[0], *m.span()) for m in _WORD.finditer(text)]
 
 
+def spelt(name: str) -> str:
+    """A name as a phrase of the lexicon."""
+    return " ".join(word.plain for word in words_of(name.replace("&", " and ")))
+
+
 def key_of(name: str) -> str:
     """A name as a question's words would spell it."""
     return key_from(_WORD.findall(fold(name)))

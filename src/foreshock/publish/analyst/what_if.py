@@ -6,12 +6,12 @@ from foreshock.explain.levers import WORLD
 from foreshock.explain.scenarios import Response, respond
 from foreshock.indicators.catalogue import catalogue
 from foreshock.publish.analyst.answer import Passage
-from foreshock.publish.analyst.levels import COLUMNS, LISTED_OF_SEVERAL, Row, figure, some
+from foreshock.publish.analyst.levels import LISTED_OF_SEVERAL, Row, figure
 from foreshock.publish.analyst.origins import asked_for
 from foreshock.publish.analyst.question import CannotAnswer, Move, Question, Unclear
-from foreshock.publish.report import Report
+from foreshock.publish.report import FORECAST_COLUMNS, Report
 from foreshock.publish.scenario_text import CAUTION
-from foreshock.publish.site.words import number, per_cent, points
+from foreshock.publish.words import number, per_cent, points, some
 
 
 def what_if(report: Report, question: Question) -> Passage:
@@ -24,7 +24,7 @@ def what_if(report: Report, question: Question) -> Passage:
     if len(shocks) < len(question.moves):
         raise CannotAnswer("An indicator is shocked twice. Give each one shock.")
     where = _where(report, question)
-    rows = excerpt.ranking(question.model).select(COLUMNS)
+    rows = excerpt.ranking(question.model).select(FORECAST_COLUMNS)
     if question.units and (own := rows.filter(unit=where))["probability"].count() == 0:
         told = [f"{row['name']}: {figure(row)}." for row in own.to_dicts()]
         return Passage(excerpt, question.model, [*told, "There is no figure to shock."], own)

@@ -46,7 +46,7 @@ def plotted(rows: Sequence[Row], rival: dict[date, float]) -> Row:
         "crises": [(x(s[0][0]), round(x(s[-1][1]) - x(s[0][0]), 1)) for s in spells],
         "levels": [(y(share * ceiling), share * ceiling) for share in (0, 0.5, 1)],
         "years": [
-            (x(t), t) for t in range(int(first), int(last) + 1) if t % every == 0 <= t - first
+            (x(t), t) for t in range(int(first), int(last) + 1) if t >= first and t % every == 0
         ],
         "box": (LEFT, RIGHT, TOP, BOTTOM),
     }

@@ -14,39 +14,28 @@ from foreshock.publish.briefs.group import GRAVEST_FIRST
 from foreshock.publish.briefs.subject import Subject
 from foreshock.publish.site.blocks import Row
 from foreshock.publish.site.contents import Shown
-from foreshock.publish.verdict import Verdict
+from foreshock.publish.words import VISIBLE, year_or_month
 from foreshock.studies.vocabulary import RECOVERING
 
 DRIVERS = 5
 CRISES = 4
 MOVES = 3
-SMALLEST_MOVE = 0.0005
 FEWEST_LENGTHS = 10
 OF_THE_UNIT = ~pl.col("family").is_in(["global", "contagion"])
 
 
 def summary(subject: Subject) -> Row:
     """Crises under way first, then the risks by alert and by rank."""
-    found: list[Row] = [
-        {"study": study, "now": now, "crisis": next(iter(_crises(study, now["unit"])), None)}
-        | {"relapses": _on_relapses(study) if now["status"] == RECOVERING else None}
-        | {
-            "raised_by": [
-                d for d in _drivers(study, now) if d["contribution"] > 0 and not d["missing"]
-            ][:2]
-        }
-        | {"then": _a_year_before(study, now["unit"])}
-        for study, now in _forecasts(subject)
-    ]
+    risks = [_risk(study, now) for study, now in _forecasts(subject)]
 
     def gravity(each: Row) -> tuple[int, float]:
         now = each["now"]
         order = GRAVEST_FIRST.index(now["level"])
         return order, (now["rank"] or 0) / max(now["among"], 1)
 
-    covered = [each["study"] for each in found]
+    covered = [each["study"] for each in risks]
     return {
-        "risks": sorted(found, key=gravity),
+        "risks": sorted(risks, key=gravity),
         "uncovered": [study.label for study in subject.studies if study not in covered],
         "typical_period": _typical_period(covered, subject.units[0]),
     }
@@ -63,8 +52,8 @@ def outlook(subject: Subject) -> Row:
 def history(subject: Subject) -> Row:
     charts = []
     for study, now in _forecasts(subject):
-        rival = study.rival_chances.filter(unit=now["unit"], rival=study.trust.pooled.rival)
-        theirs = dict(rival.select("origin", "probability").iter_rows())
+        rival = study.strongest_rival_chances.filter(unit=now["unit"])
+        theirs = dict(rival.select("origin", "rival_probability").iter_rows())
         past = study.past.filter(unit=now["unit"]).to_dicts()
         crises = _crises(study, now["unit"])[:CRISES]
         charts.append({"study": study, "crises_listed": crises} | plotted(past, theirs))
@@ -97,6 +86,18 @@ def _forecasts(subject: Subject) -> Iterator[tuple[Shown, Row]]:
             yield study, now
 
 
+def _risk(study: Shown, now: Row) -> Row:
+    raising = [d for d in _drivers(study, now) if d["contribution"] > 0 and not d["missing"]]
+    return {
+        "study": study,
+        "now": now,
+        "then": _a_year_before(study, now["unit"]),
+        "crisis": next(iter(_crises(study, now["unit"])), None),
+        "relapses": study.toughest(RECOVERING) if now["status"] == RECOVERING else None,
+        "raised_by": raising[:2],
+    }
+
+
 def _drivers(study: Shown, now: Row) -> list[Row]:
     return explained.drivers(study.workspace, study.name, unit=now["unit"]).to_dicts()
 
@@ -105,9 +106,8 @@ def _crises(study: Shown, unit: str) -> list[Row]:
     """Newest first. An end is told only once it has come."""
     ended = pl.date("end_year", pl.col("end_month").fill_null(12), 1) <= study.origin
     own = study.events.filter(unit=unit).sort("start_year", descending=True)
-    return own.with_columns(
-        end_year=pl.when(ended).then("end_year"), began=pl.date("start_year", "start_month", 1)
-    ).to_dicts()
+    events = own.with_columns(end_year=pl.when(ended).then("end_year")).to_dicts()
+    return [e | {"began": year_or_month(e["start_year"], e["start_month"])} for e in events]
 
 
 def _typical_period(studies: list[Shown], unit: str) -> date | None:
@@ -128,11 +128,6 @@ def _usual_length(study: Shown) -> Row | None:
     return {"years": years.median(), "among": len(years)} if len(years) >= FEWEST_LENGTHS else None
 
 
-def _on_relapses(study: Shown) -> Verdict | None:
-    own = study.headline_verdicts.filter(sample=RECOVERING, metric=study.study.protocol.metric)
-    return Verdict.toughest(own) if own.height else None
-
-
 def _a_year_before(study: Shown, unit: str) -> Row | None:
     then = study.past.filter(unit=unit, origin=study.earlier or date.min)
     return then.row(0, named=True) if then.height else None
@@ -144,7 +139,7 @@ def _change(study: Shown, unit: str) -> Row | None:
     moves = study.explained(lambda place, name: what_changed(place, name, study.earlier, unit=unit))
     if moves is None or moves.is_empty():
         return None
-    largest = moves.filter(pl.col("effect").abs() >= SMALLEST_MOVE).head(MOVES)
+    largest = moves.filter(pl.col("effect").abs() >= VISIBLE).head(MOVES)
     return moves.row(0, named=True) | {"largest": largest.to_dicts()}
 
 

@@ -22,6 +22,7 @@ from foreshock.publish.briefs.pdf import to_pdf
 from foreshock.publish.briefs.subject import Subject
 from foreshock.publish.site import render as site
 from foreshock.publish.site.contents import file_name
+from foreshock.small_files import read_text
 
 BUILT_IN = {file.stem: file for file in sorted((HERE / "templates").glob("*.html"))}
 LARGEST_TEMPLATE = 2_000_000
@@ -92,12 +93,7 @@ def _read(path: Path) -> str:
             f"`{path}` is neither a file nor a built-in brief ({', '.join(BUILT_IN)})."
             + did_you_mean(str(path), BUILT_IN)
         )
-    try:
-        if path.stat().st_size > LARGEST_TEMPLATE:
-            raise ValueError(f"it has more than {LARGEST_TEMPLATE:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the template {path.name} as UTF-8: {error}") from None
+    return read_text(path, LARGEST_TEMPLATE)
 
 
 def _present(value: Any) -> Any:

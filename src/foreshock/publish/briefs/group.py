@@ -18,7 +18,7 @@ GRAVEST_FIRST = ("crisis", "red", "yellow", "green", "none")
 def tally(subject: Subject) -> Row:
     rows = []
     for study in subject.studies:
-        own = _own(subject, study)
+        own = subject.own_forecasts(study)
         names = {level: [r["name"] for r in own if r["level"] == level] for level in GRAVEST_FIRST}
         rows.append({"study": study, "names": names})
     return {"rows": rows}
@@ -40,7 +40,7 @@ def heat_table(subject: Subject) -> Row:
 
 
 def rankings(subject: Subject) -> Row:
-    lists = [(study, _own(subject, study)) for study in subject.studies]
+    lists = [(study, subject.own_forecasts(study)) for study in subject.studies]
     return {"lists": lists, "most": MOST_UNITS}
 
 
@@ -48,7 +48,7 @@ def desk(subject: Subject) -> Row:
     figures = [
         {"study": study, "now": now}
         for study in subject.studies
-        for now in _own(subject, study)
+        for now in subject.own_forecasts(study)
         if now["override_date"] or now["overlay_probability"] is not None
     ]
     units = subject.units or list(subject.desk.units.names)
@@ -72,7 +72,7 @@ def alert_changes(subject: Subject) -> Row:
 
 def _changes(subject: Subject, study: Shown, since: Round, then: Report) -> list[Row]:
     before = {r["unit"]: r for r in then.ranking().with_columns(level=LEVEL).to_dicts()}
-    pairs = [(before.get(now["unit"]), now) for now in _own(subject, study)]
+    pairs = [(before.get(now["unit"]), now) for now in subject.own_forecasts(study)]
     moved = [(was, now) for was, now in pairs if was and was["level"] != now["level"]]
     if not moved:
         return []
@@ -95,8 +95,3 @@ def _units(subject: Subject) -> list[str]:
     if not subject.units:
         raise InputError('It is about a group. Name one, as in `brief regional "South Asia"`.')
     return subject.units
-
-
-def _own(subject: Subject, study: Shown) -> list[Row]:
-    units = set(subject.units)
-    return [row for unit, row in subject.forecasts(study).items() if unit in units or not units]

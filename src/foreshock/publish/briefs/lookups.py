@@ -7,8 +7,8 @@ from foreshock.errors import ClaimError, ForeshockError, did_you_mean
 from foreshock.publish.briefs.subject import Subject
 from foreshock.publish.site.blocks import Row
 from foreshock.publish.site.contents import Shown
-from foreshock.publish.site.words import day, per_cent
 from foreshock.publish.verdict import Verdict
+from foreshock.publish.words import day, per_cent
 from foreshock.studies.vocabulary import ALL, BEATS, HEADLINE, LOSES, TIES
 
 
@@ -74,9 +74,7 @@ class StudyView:
 
     @property
     def forecasts(self) -> list[ForecastView]:
-        """Those of the brief's units, riskiest first."""
-        units, rows = self._subject.units, self._subject.forecasts(self._study)
-        return [ForecastView(self._study, r) for u, r in rows.items() if u in units or not units]
+        return [ForecastView(self._study, r) for r in self._subject.own_forecasts(self._study)]
 
     def forecast(self, unit: str) -> ForecastView:
         row = self._subject.forecasts(self._study).get(self._subject.desk.units.find(str(unit)))
@@ -93,7 +91,7 @@ class StudyView:
     ) -> VerdictView:
         """Against the strongest rival, unless one is named."""
         found = self._subject.quote(self._study).verdicts
-        metric = metric or self._study.study.protocol.metric
+        metric = metric or self._study.metric
         asked = {"model": model, "metric": metric, "sample": sample, "rival": rival}
         for column, value in asked.items():
             if value is not None:

@@ -13,9 +13,10 @@ from foreshock.publish.briefs import country, group, rivals
 from foreshock.publish.briefs.subject import Subject
 from foreshock.publish.site import render as site
 from foreshock.publish.site.blocks import Row
+from foreshock.publish.words import some
 
 HERE = Path(__file__).parent
-PARTS: dict[str, Callable[..., Row]] = {
+PARTS: dict[str, Callable[[Subject], Row]] = {
     "summary": country.summary,
     "outlook": country.outlook,
     "history": country.history,
@@ -46,7 +47,8 @@ def draw(name: str, **values: Any) -> Markup:
 def _environment() -> Environment:
     folders = [HERE / "drawings", site.HERE / "templates"]
     environment = site.environment().overlay(loader=FileSystemLoader(folders))
-    environment.filters = environment.filters | {"ordinal": _ordinal, "mid_sentence": _mid_sentence}
+    own = {"ordinal": _ordinal, "mid_sentence": _mid_sentence, "some": some}
+    environment.filters = environment.filters | own
     return environment
 
 

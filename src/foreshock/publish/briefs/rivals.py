@@ -1,7 +1,5 @@
 """The parts that set each model beside its rivals."""
 
-import polars as pl
-
 from foreshock.publish.briefs.subject import Subject
 from foreshock.publish.site.bars import with_intervals
 from foreshock.publish.site.blocks import Row
@@ -30,25 +28,17 @@ def scoreboard(subject: Subject) -> Row:
 def against_rivals(subject: Subject) -> Row:
     sections = []
     for study in map(subject.quote, subject.studies):
-        protocol = study.study.protocol
-        samples = pl.Enum([ALL, protocol.later_sample])
-        own = study.headline_verdicts.filter(pl.col("sample").is_in(samples.categories.to_list()))
-        other = own.filter(metric="average_precision" if protocol.metric == "auc" else "auc")
-        rows = (
-            own.filter(metric=protocol.metric)
-            .join(other.select("sample", "rival", other="verdict"), on=["sample", "rival"])
-            .join(study.rivals, on="rival")
-            .sort(
-                pl.col("sample").cast(samples),
-                pl.col("verdict").cast(pl.Enum(WORST_FIRST)),
-                "rival",
-            )
+        samples = [ALL, study.study.protocol.later_sample]
+        (other,) = METRIC_NAMES.keys() - {study.metric}
+        by_other = study.against_rivals(samples, other).select("sample", "rival", other="verdict")
+        rows = study.against_rivals(samples, study.metric).join(
+            by_other, on=["sample", "rival"], maintain_order="left"
         )
         sections.append(
             {
                 "study": study,
-                "metric": METRIC_NAMES[protocol.metric],
-                "other": METRIC_NAMES[other["metric"][0]],
+                "metric": METRIC_NAMES[study.metric],
+                "other": METRIC_NAMES[other],
                 "rows": with_intervals(rows.to_dicts()),
                 "models": {name: study.standing(name) for name in study.study.models},
             }

@@ -40,10 +40,9 @@ class Subject:
                 f"{len(self.units):,}. Choose a smaller group, or use `foreshock export`."
             )
         self.studies = [self.study(name) for name in dict.fromkeys(studies)] or self._covering()
-        for unit in self.units if len(self.units) == 1 else ():
-            if not any(unit in study.now["unit"] for study in self.studies):
-                names = ", ".join(study.name for study in self.studies)
-                raise InputError(f"{self.name_of(unit)} has no current forecast in: {names}.")
+        if len(self.units) == 1 and not any(self.units[0] in s.now["unit"] for s in self.studies):
+            names = ", ".join(study.name for study in self.studies)
+            raise InputError(f"{self.name_of(self.units[0])} has no current forecast in: {names}.")
 
     @cached_property
     def desk(self) -> Desk:
@@ -79,6 +78,11 @@ class Subject:
             rows = outlook(study, self.desk).to_dicts()
             self._outlooks[study.name] = {row["unit"]: row for row in rows}
         return self._outlooks[study.name]
+
+    def own_forecasts(self, study: Shown) -> list[Row]:
+        """Those of the brief's units, riskiest first."""
+        units = set(self.units)
+        return [row for unit, row in self.forecasts(study).items() if unit in units or not units]
 
     def name_of(self, unit: str) -> str:
         return self.desk.units.names[unit]

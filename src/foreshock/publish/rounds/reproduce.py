@@ -6,11 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from foreshock.backtest.alerts import COLOURS, Cuts, alert_levels
 from foreshock.errors import WorkspaceError
 from foreshock.explain.stored import Stored
 from foreshock.models.arrays import Array, logistic
-from foreshock.models.storage import from_table
 from foreshock.publish.report import study_names
 from foreshock.publish.rounds.store import Round
 from foreshock.studies.vocabulary import HEADLINE
@@ -48,7 +46,7 @@ def _check_files(issued: Round) -> None:
 
 
 def _compared(stored: Stored) -> Iterator[dict[str, object]]:
-    forecaster = from_table(stored.scan("models").collect())
+    forecaster = stored.fitted
     rows = stored.live.drop_nulls("probability")
     matrix = stored.matrix(rows)
     inputs, recovering = matrix[:, :-1], matrix[:, -1]
@@ -69,6 +67,4 @@ def _compared(stored: Stored) -> Iterator[dict[str, object]]:
 
 def _alerts_hold(stored: Stored, rows: pl.DataFrame, probability: Array) -> bool:
     """Each alert is one that the cuts allow. Inside the buffer, either of two is."""
-    held = rows["alert"].cast(pl.Enum(COLOURS)).to_physical().to_numpy()
-    cuts = Cuts(*stored.scan("refits").select("yellow_from", "red_from").last().collect().row(0))
-    return np.array_equal(alert_levels(probability, held, cuts, stored.study.alerts.buffer), held)
+    return stored.alerts(probability, rows["alert"]).equals(rows["alert"])

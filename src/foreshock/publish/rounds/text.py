@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from foreshock.publish.explanation_text import per_cent, say, show
 from foreshock.publish.report import SIMULATED
 from foreshock.publish.rounds.record import BACKDATED, NONE_ISSUED, in_words, what_followed
+from foreshock.publish.terminal import per_cent, say, show
 
 
 def print_record(record: pl.DataFrame) -> None:

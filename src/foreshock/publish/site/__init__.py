@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# Lazily, so that the analyst can use `words` without loading the models' libraries.
+# Lazily, so that a brief can use the site's parts without loading all that its pages need.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from foreshock.publish.site.blocks import Row
-from foreshock.publish.site.words import FORMS, per_cent, points
+from foreshock.publish.words import per_cent, points, signed
 
 
 class Bar(NamedTuple):
@@ -53,17 +53,15 @@ def with_intervals(verdicts: Sequence[Row]) -> list[Row]:
     ends = [abs(row[end] or 0) for row in verdicts for end in ("diff_low", "diff_high")]
     reach = 2 * max(ends, default=0) or 1
 
-    def interval(low: float, high: float, verdict: str) -> Bar:
-        text = f"{FORMS['signed'](low)} to {FORMS['signed'](high)}"
-        return Bar(0.5 + low / reach, 0.5 + high / reach, verdict, text)
+    def interval(low: float | None, high: float, verdict: str) -> Bar | None:
+        if low is None:
+            return None
+        return Bar(
+            0.5 + low / reach, 0.5 + high / reach, verdict, f"{signed(low)} to {signed(high)}"
+        )
 
     return [
-        row
-        | {
-            "range": None
-            if row["diff_low"] is None
-            else interval(row["diff_low"], row["diff_high"], row["verdict"])
-        }
+        row | {"range": interval(row["diff_low"], row["diff_high"], row["verdict"])}
         for row in verdicts
     ]
 

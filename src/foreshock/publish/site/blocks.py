@@ -24,7 +24,7 @@ class Column:
     key: str
     label: str
     form: str = "text"
-    """One of `words.FORMS`, or `verdict`, `alert`, `range` or `bar`: see templates/table.html."""
+    """One of `words.FORMS`, or `text`, `verdict`, `alert`, `range` or `bar`: see table.html."""
     link: str | None = None
     """The key of a path from the site's root."""
     under: str | None = None
@@ -87,7 +87,6 @@ class Facts:
     template: ClassVar[str] = "facts.html"
     title: str
     items: Mapping[str, str]
-    half: bool = False
 
 
 @dataclass(frozen=True)

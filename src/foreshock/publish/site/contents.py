@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -15,7 +15,8 @@ from foreshock.errors import ForeshockError, MissingDataError
 from foreshock.estate.workspace import Workspace
 from foreshock.publish.banks.register import is_of_banks
 from foreshock.publish.report import Report, study_names
-from foreshock.publish.verdict import Standing
+from foreshock.publish.site.blocks import Row
+from foreshock.publish.verdict import BY_VERDICT, Standing
 from foreshock.studies.load import DEFAULT_STUDIES, built_in_names
 from foreshock.studies.vocabulary import HEADLINE, IN_CRISIS
 
@@ -65,15 +66,6 @@ class Shown(Report):
         )
 
     @property
-    def family(self) -> str:
-        return self.study.original
-
-    @property
-    def metric(self) -> str:
-        """The one that the study's standing is judged by."""
-        return self.study.protocol.metric
-
-    @property
     def window(self) -> str:
         return self.heading.removeprefix(self.study.title).strip()
 
@@ -92,7 +84,15 @@ class Shown(Report):
 
     @cached_property
     def now(self) -> pl.DataFrame:
-        return self.past.filter(origin=self.origin)
+        """Riskiest first, each with its `level` and its `rank` `among` those with a figure."""
+        chance = pl.col("probability")
+        return self.past.filter(origin=self.origin).with_columns(
+            level=LEVEL, rank=chance.rank("min", descending=True), among=chance.count()
+        )
+
+    @cached_property
+    def now_by_unit(self) -> dict[str, Row]:
+        return {row["unit"]: row for row in self.now.to_dicts()}
 
     @cached_property
     def earlier(self) -> date | None:
@@ -147,14 +147,27 @@ class Shown(Report):
     @cached_property
     def rival_chances(self) -> pl.DataFrame:
         """Only where the rival has a reading, and the headline's figure is shown beside it."""
-        made = pl.concat([self.scan("forecasts"), self.scan("interim_forecasts")])
         shown = self.past.drop_nulls("probability").lazy()
         return (
-            made.filter(pl.col("model").is_in(list(self.study.rivals)))
+            self.scan_forecasts()
+            .filter(pl.col("model").is_in(list(self.study.rivals)))
             .drop_nulls("score")
             .join(shown, on=["unit", "origin"], how="semi")
             .select("unit", "origin", "probability", rival="model")
             .collect()
+        )
+
+    @cached_property
+    def strongest_rival_chances(self) -> pl.DataFrame:
+        theirs = self.rival_chances.filter(rival=self.trust.pooled.rival)
+        return theirs.select("unit", "origin", rival_probability="probability")
+
+    def against_rivals(self, samples: Sequence[str], metric: str) -> pl.DataFrame:
+        """The headline's verdicts, worst first in each sample, with what each rival is `about`."""
+        return (
+            self.headline_verdicts.filter(pl.col("sample").is_in(samples), metric=metric)
+            .join(self.rivals, on="rival")
+            .sort(pl.col("sample").cast(pl.Enum(samples)), BY_VERDICT, "rival")
         )
 
     def explained(self, explain: Callable[[Workspace, str], Found]) -> Found | None:

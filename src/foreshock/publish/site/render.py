@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from foreshock.publish.report import SIMULATED
 from foreshock.publish.site.blocks import Block, Custom
-from foreshock.publish.site.words import FORMS
+from foreshock.publish.words import BLANK, FORMS
 
 HERE = Path(__file__).parent
 
@@ -35,6 +35,6 @@ def environment() -> Environment:
         auto_reload=False,
     )
     made.filters |= FORMS
-    made.globals |= {"draw": draw, "forms": FORMS, "SIMULATED": SIMULATED}
+    made.globals |= {"draw": draw, "forms": FORMS, "BLANK": BLANK, "SIMULATED": SIMULATED}
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return made

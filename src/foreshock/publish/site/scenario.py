@@ -17,6 +17,7 @@ from foreshock.indicators.formula import Needs, parse
 from foreshock.publish.scenario_text import CAUTION
 from foreshock.publish.site.blocks import Block, Column, Custom, Facts, Table
 from foreshock.publish.site.contents import Shown
+from foreshock.publish.words import some
 
 OFFERED = 30
 LISTED = 15
@@ -53,8 +54,7 @@ def answer(workspace: Workspace, form: MultiDict[str, str]) -> list[Block]:
     escape = form.getlist("lever") if "escape" in form else []
     shocks = {} if escape else _shocks(form)
     response = respond(workspace, study.name, form["where"], shocks, escape=escape)
-    names = study.now.select("unit", "name", "remark")
-    moved = response.forecasts.drop("name", strict=False).join(names, on="unit")
+    moved = response.forecasts.join(study.now.select("unit", "remark"), on="unit")
     moved = moved.sort(pl.col("unit") != unit, -pl.col("change").abs(), "unit")
     own = pl.col("unit") == unit
     named = {key: each.name for key, each in catalogue().items()} | levers(study)
@@ -121,9 +121,8 @@ def _cautions(response: Response, unit: str) -> dict[str, str]:
 
     flags = response.flags.filter(pl.col("unit").fill_null(unit) == unit)
     grouped = flags.group_by("flag", maintain_order=True).agg("message").iter_rows()
-    fixed = response.held_fixed["name"]
     cautions = {flag.capitalize(): joined(messages) for flag, messages in grouped} | {
-        "Held fixed": "; ".join(fixed.head(OFFERED)) + "; and others" * (len(fixed) > OFFERED),
+        "Held fixed": some(response.held_fixed["name"].to_list(), OFFERED, "; "),
         "Notes": joined([*response.notes, CAUTION]),
     }
     return {term: text for term, text in cautions.items() if text}

@@ -11,8 +11,8 @@ from foreshock.publish.banks.register import EARLIER, Register
 from foreshock.publish.site.blocks import Column, Custom, Page, Row, Section, Table
 from foreshock.publish.site.contents import Board, Contents, Shown
 from foreshock.publish.site.pages import bank_data
-from foreshock.publish.site.words import count, day
 from foreshock.publish.verdict import METRIC_NAMES
+from foreshock.publish.words import capitalised, count, day
 from foreshock.publish.years import CAUGHT, by_year, years_won
 from foreshock.studies.vocabulary import HEADLINE
 
@@ -105,9 +105,9 @@ def _years(study: Shown) -> Section:
         *(Column(rival, rival, "score") for rival in study.study.rivals),
         *(Column(CAUGHT.format(n), f"Caught in top {n}%", "share") for n in protocol.top_per_cent),
     ]
-    title = f"{METRIC_NAMES[protocol.metric]} by year"
+    title = capitalised(f"{METRIC_NAMES[study.metric]} by year")
     note = "A year with a handful of failures is no test: one bank decides it."
-    table = Table(title[0].upper() + title[1:], years.to_dicts(), columns, note)
+    table = Table(title, years.to_dicts(), columns, note)
     return Section("By year", [table], years_won(study))
 
 

@@ -29,7 +29,7 @@ def pages(contents: Contents) -> Iterator[Page]:
 
 
 def _page(contents: Contents, study: Shown) -> Page:
-    kin = [each for each in contents.studies if each.family == study.family]
+    kin = [each for each in contents.studies if each.study.original == study.study.original]
     windows = [_studies(contents, kin, "Other windows and variants")] if len(kin) > 1 else []
     return Page(
         study.model_path,

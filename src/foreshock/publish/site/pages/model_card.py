@@ -8,11 +8,12 @@ from foreshock.explain.stored import Stored
 from foreshock.publish.findings import findings
 from foreshock.publish.site.blocks import Chart, Column, Facts, Section, Table, columns_of
 from foreshock.publish.site.contents import Shown
-from foreshock.publish.site.words import FORMS, count, day
+from foreshock.publish.site.pages.model_drivers import DIRECTIONS
+from foreshock.publish.words import count, day, per_cent, share
 from foreshock.studies.vocabulary import span
 
 MOST_INPUTS = 100
-SIGNS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
+SIGNS = DIRECTIONS | {0: "either way"}
 
 
 def section(study: Shown) -> Section:
@@ -43,7 +44,7 @@ def _design(study: Shown) -> Facts:
     last = refits.row(-1, named=True)
     bases = study.events["basis"].drop_nulls().value_counts().sort("basis")
     families = ", ".join(study.predictors["family"].unique().sort())
-    months = ", ".join(calendar.month_name[month] for month in protocol.scored_months)
+    months = ", ".join(calendar.month_name[number] for number in protocol.scored_months)
     exit_months = design.events.crisis_months
     lasts = span(exit_months) if exit_months else count(design.events.crisis_years, "calendar year")
     return Facts(
@@ -63,9 +64,9 @@ def _design(study: Shown) -> Facts:
             f"{count(last['training_rows'], 'row')}.",
             "Intervals": f"{protocol.draws:,} redraws of whole units, and as many of blocks of "
             "years. A published interval spans both.",
-            "Alerts": f"Yellow from {FORMS['per_cent'](last['yellow_from'])} and red from "
-            f"{FORMS['per_cent'](last['red_from'])}. An alert stays until the chance is "
-            f"{FORMS['share'](design.alerts.buffer)} below its cut.",
+            "Alerts": f"Yellow from {per_cent(last['yellow_from'])} and red from "
+            f"{per_cent(last['red_from'])}. An alert stays until the chance is "
+            f"{share(design.alerts.buffer)} below its cut.",
             "Version": f"Foreshock {study.about['release']}, design {design.fingerprint}, "
             f"seed {protocol.seed}.",
         },
@@ -83,7 +84,7 @@ def _limits(study: Shown) -> Facts:
         "Ranges": "A range shows the error in estimating the weights and the level of the "
         "forecast. It leaves out the chance that the model itself is wrong.",
         "Withheld figures": f"No figure is shown where under "
-        f"{FORMS['share'](protocol.least_data_share)} of the predictors have recent data.",
+        f"{share(protocol.least_data_share)} of the predictors have recent data.",
         "This run": " ".join(study.trust.caveats),
         "Crisis dates": " ".join(study.about["dating_notes"]),
     }

@@ -9,7 +9,7 @@ from foreshock.explain.evidence import ASSOCIATION, driver_regression
 from foreshock.publish.site.bars import with_shares
 from foreshock.publish.site.blocks import Block, Chart, Column, Section, Table, columns_of
 from foreshock.publish.site.contents import Shown
-from foreshock.publish.site.words import FORMS
+from foreshock.publish.words import share
 
 LISTED = 12
 LINES = 5
@@ -49,10 +49,10 @@ def _over_time(study: Shown, leading: pl.DataFrame) -> Chart | None:
     if shares["origin"].n_unique() < 2:
         return None
     lines = leading.select("indicator").join(shares, on="indicator", maintain_order="left_right")
-    name, share = shares.filter(origin=shares["origin"].max()).select("name", "share").row(0)
+    name, largest = shares.filter(origin=shares["origin"].max()).select("name", "share").row(0)
     return Chart(
         "The largest drivers over time",
-        f"At the latest date the largest is {name}, with {FORMS['share'](share)}.",
+        f"At the latest date the largest is {name}, with {share(largest)}.",
         "lines",
         columns_of(lines.select(Date="origin", Share="share", Driver="name")),
         series="Driver",

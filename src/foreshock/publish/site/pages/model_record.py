@@ -10,13 +10,13 @@ from foreshock.backtest.samples import periods_of
 from foreshock.publish.site.bars import with_intervals
 from foreshock.publish.site.blocks import Block, Chart, Column, Row, Section, Table, columns_of
 from foreshock.publish.site.contents import Board, Shown
-from foreshock.publish.site.words import FORMS, count, per_cent
-from foreshock.publish.verdict import METRIC_NAMES, WORST_FIRST, Verdict, metric_name
+from foreshock.publish.verdict import BY_VERDICT, METRIC_NAMES, Verdict, metric_name
+from foreshock.publish.words import FORMS, count, per_cent
 from foreshock.studies.vocabulary import ALL, HEADLINE
 
 CURVE_POINTS = 150
 MOST_EPISODES = 1000
-_WORST = pl.col("verdict").replace_strict(WORST_FIRST, range(len(WORST_FIRST)))
+_SKILLS = {"brier_skill": "Brier skill", "log_loss_skill": "Log-loss skill"}
 _COMPARED = [
     Column("verdict", "The model", "verdict"),
     Column("model_value", "Model", "score"),
@@ -39,11 +39,7 @@ def verdicts(study: Shown) -> Section:
 
 
 def against_rivals(study: Shown, samples: Sequence[str], metric: str) -> Table:
-    rows = (
-        study.headline_verdicts.filter(pl.col("sample").is_in(samples), metric=metric)
-        .join(study.rivals, on="rival")
-        .sort(pl.col("sample").cast(pl.Enum(samples)), _WORST, "rival")
-    )
+    rows = study.against_rivals(samples, metric)
     columns = [Column("sample", "Origins"), Column("rival", "Rival", under="about"), *_COMPARED]
     return Table(f"By {metric_name(metric)}", with_intervals(rows.to_dicts()), columns)
 
@@ -148,9 +144,6 @@ def _calibration(study: Shown) -> list[Block]:
     ]
 
 
-_SKILLS = {"brier_skill": "Brier skill", "log_loss_skill": "Log-loss skill"}
-
-
 def _with_ranges(score: Row, forms: dict[str, str]) -> Row:
     ranges = {}
     for name, form in forms.items():
@@ -168,8 +161,7 @@ def race(study: Shown) -> Section:
     forms = {"auc": "score", "average_precision": "score", "brier_skill": "signed"}
     rows = []
     for score in scores.to_dicts():
-        own = study.verdicts.filter(model=score["model"], metric=study.metric, sample=ALL)
-        verdict = Verdict.toughest(own) if own.height else None
+        verdict = study.toughest(ALL, score["model"])
         rows.append(
             _with_ranges(score, forms)
             | {
@@ -178,7 +170,7 @@ def race(study: Shown) -> Section:
                 "rival": verdict and verdict.rival,
             }
         )
-    members = study.table("race").filter(sample=ALL, metric=study.metric).sort(_WORST, "rival")
+    members = study.table("race").filter(sample=ALL, metric=study.metric).sort(BY_VERDICT, "rival")
     return Section(
         "The field",
         [
@@ -221,7 +213,7 @@ def alerts(study: Shown, board: Board) -> Section:
         .join(highest, on=["unit", "start_year"])
         .join(board.units.select("unit", "path"), on="unit", how="left")
         .with_columns(path=pl.format("{}#{}", "path", pl.lit(study.slug)))
-        .sort("start_year", "name", descending=[True, False])
+        .sort("start_year", "name", "unit", descending=[True, False, False])
     )
     columns = [
         Column("name", board.noun, link="path"),

@@ -6,7 +6,7 @@ from functools import cache
 
 import polars as pl
 
-from foreshock.publish.report import SIMULATED
+from foreshock.publish.report import FORECAST_COLUMNS, SIMULATED
 from foreshock.publish.site.blocks import (
     Block,
     Column,
@@ -18,26 +18,14 @@ from foreshock.publish.site.blocks import (
     columns_of,
     rows_by,
 )
-from foreshock.publish.site.contents import LEVEL, MOST_PAGES_MAIN, Board, Contents, Shown
+from foreshock.publish.site.contents import MOST_PAGES_MAIN, Board, Contents, Shown
 from foreshock.publish.site.render import HERE
-from foreshock.publish.site.words import count, day
+from foreshock.publish.words import count, day
 from foreshock.studies.vocabulary import IN_CRISIS
 
 MOVERS = 6
 MOST_ROWS = 6000
-DOWNLOADED = (
-    "study",
-    "unit",
-    "name",
-    "origin",
-    "window_end",
-    "status",
-    "probability",
-    "low",
-    "high",
-    "alert",
-    "remark",
-)
+DOWNLOADED = ("study", *FORECAST_COLUMNS)
 
 
 def pages(contents: Contents) -> Iterator[Page]:
@@ -48,13 +36,7 @@ def pages(contents: Contents) -> Iterator[Page]:
 
 def _page(board: Board, others: list[Board]) -> Page:
     first = board.studies[0]
-    now = {
-        study.name: {
-            row["unit"]: row
-            for row in study.now.select(*DOWNLOADED, level=LEVEL).iter_rows(named=True)
-        }
-        for study in board.studies
-    }
+    now = {study.name: study.now_by_unit for study in board.studies}
     units = board.units.head(MOST_ROWS).to_dicts()
     shared = {"board": board, "now": now, "units": units}
     download = pl.concat(study.now.select(DOWNLOADED) for study in board.studies)

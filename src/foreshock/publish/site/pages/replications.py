@@ -7,6 +7,7 @@ import polars as pl
 from foreshock.publish.site.blocks import Block, Column, Custom, Page, Section, Table
 from foreshock.publish.site.contents import Contents
 from foreshock.publish.verdict import METRIC_NAMES
+from foreshock.publish.words import capitalised
 from foreshock.studies.vocabulary import DEFINITION
 
 COLUMNS = (
@@ -46,8 +47,7 @@ def _section(contents: Contents, figures: pl.DataFrame) -> Section:
         if study.name in figures["study"]
     ]
     for part in figures.partition_by("section"):
-        title = part["section"][0]
         rows = part.filter(pl.col("metric") != DEFINITION).to_dicts()
         note = " ".join(part.filter(metric=DEFINITION)["note"])
-        blocks.append(Table(title[:1].upper() + title[1:], rows, COLUMNS, note))
+        blocks.append(Table(capitalised(part["section"][0]), rows, COLUMNS, note))
     return Section(figures["replication"][0].capitalize(), blocks)

@@ -1,13 +1,11 @@
 """A unit's past in one study: its forecasts and its crises."""
 
-from datetime import date
-
 import polars as pl
 
 from foreshock.backtest.splits import scored_origin
 from foreshock.publish.site.blocks import Chart, Column, Row, Table, columns_of, rows_by
 from foreshock.publish.site.contents import Shown
-from foreshock.publish.site.words import FORMS, count, per_cent
+from foreshock.publish.words import count, month, per_cent, year_or_month
 from foreshock.studies.vocabulary import IN_CRISIS
 
 
@@ -15,12 +13,9 @@ class Histories:
     def __init__(self, study: Shown, paged: pl.Expr) -> None:
         self.study, rival = study, study.trust.pooled.rival
         cuts = study.table("refits").select("origin", "yellow_from", "red_from").unique("origin")
-        theirs = study.rival_chances.filter(rival=rival).select(
-            "unit", "origin", theirs="probability"
-        )
         past = (
             study.past.filter(paged)
-            .join(theirs, on=["unit", "origin"], how="left")
+            .join(study.strongest_rival_chances, on=["unit", "origin"], how="left")
             .sort("origin")
             .join_asof(cuts.sort("origin"), on="origin")
         )
@@ -29,7 +24,7 @@ class Histories:
             "probability": "Chance of a crisis",
             "low": "Range from",
             "high": "Range to",
-            "theirs": f"Rival: {rival}",
+            "rival_probability": f"Rival: {rival}",
             "yellow_from": "Yellow from",
             "red_from": "Red from",
         }
@@ -54,7 +49,7 @@ class Histories:
         return Chart(
             "The chance over time",
             f"{count(len(figures), 'forecast')} since {figures[0][1].year}, each from data "
-            f"published by its date. The highest was {per_cent(peak)}, in {FORMS['month'](when)}. "
+            f"published by its date. The highest was {per_cent(peak)}, in {month(when)}. "
             f"Grey marks a crisis; a gap in the line is a date with no figure.{self._between}",
             "forecast",
             columns_of(past),
@@ -90,8 +85,8 @@ class Histories:
 
 
 def _dated(event: Row, end: str) -> str | None:
-    year, month = event[f"{end}_year"], event[f"{end}_month"]
-    return year and (FORMS["month"](date(year, month, 1)) if month else str(year))
+    year = event[f"{end}_year"]
+    return year and year_or_month(year, event[f"{end}_month"])
 
 
 def _merged(spans: list[tuple[float, float]]) -> list[list[float]]:

@@ -10,10 +10,10 @@ from foreshock.explain.drivers import drivers
 from foreshock.explain.overlays import overlaid
 from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.blocks import Block, Column, Custom, Row, Table, rows_by
-from foreshock.publish.site.contents import LEVEL, MOST_PAGES_MAIN, Shown
+from foreshock.publish.site.contents import MOST_PAGES_MAIN, Shown
 from foreshock.publish.site.pages.unit_history import Histories
 from foreshock.publish.site.scenario import BEFORE_AND_AFTER, MOVES, levers
-from foreshock.publish.site.words import FORMS, day
+from foreshock.publish.words import day, month
 from foreshock.studies.vocabulary import ALL
 
 DRIVERS = 9
@@ -25,16 +25,12 @@ MISSING = "Missing: the effect is that of having no value"
 class Panels:
     def __init__(self, study: Shown, units: pl.Series) -> None:
         self.study, self._paged = study, pl.col("unit").is_in(units.implode())
-        ranked = pl.col("probability")
-        now = study.now.with_columns(
-            level=LEVEL, rank=ranked.rank("min", descending=True), among=ranked.count()
-        )
-        self.now = {row["unit"]: row for row in now.filter(self._paged).to_dicts()}
         self._histories = Histories(study, self._paged)
         self._drivers = self._explained(drivers)
         self._changes = self._explained(what_changed)
         # Each unit is compared with every past case, which thousands of units make too slow.
-        self._analogues = self._explained(analogues) if now.height <= MOST_PAGES_MAIN else {}
+        few = study.now.height <= MOST_PAGES_MAIN
+        self._analogues = self._explained(analogues) if few else {}
         self._form = {"study": study, "levers": levers(study)}
         desk = study.explained(overlaid)
         self._overlays = rows_by(desk.forecasts) if desk else {}
@@ -45,7 +41,7 @@ class Panels:
         self._rivals = rows_by(_rivals(study, readings).filter(self._paged))
 
     def panel(self, unit: str) -> Row:
-        forecast = self.now[unit]
+        forecast = self.study.now_by_unit[unit]
         shown = forecast["probability"] is not None
         blocks = (
             *self._desk(unit),
@@ -176,7 +172,7 @@ class Panels:
 def _dated(driver: Row) -> str:
     if driver["missing"]:
         return MISSING
-    period = driver["period"] and FORMS["month"](driver["period"])
+    period = driver["period"] and month(driver["period"])
     return ", ".join(filter(None, (driver["unit_of_measure"], period)))
 
 
@@ -196,13 +192,11 @@ def _readings(study: Shown) -> pl.DataFrame:
 
 
 def _rivals(study: Shown, readings: pl.DataFrame) -> pl.DataFrame:
-    verdicts = study.headline_verdicts.filter(metric=study.metric, sample=ALL).select(
-        "rival", "verdict"
-    )
+    rivals = study.against_rivals([ALL], study.metric).select(*study.rivals.columns, "verdict")
     chances = study.rival_chances.filter(origin=study.origin).drop("origin")
     return (
         study.now.select("unit")
-        .join(study.rivals.join(verdicts, on="rival", how="left"), how="cross")
+        .join(rivals, how="cross")
         .join(readings.select("unit", "indicator", "value"), on=["unit", "indicator"], how="left")
         .join(chances, on=["unit", "rival"], how="left")
         .sort("rival")

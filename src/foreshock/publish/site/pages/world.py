@@ -15,7 +15,7 @@ from foreshock.indicators.catalogue import catalogue
 from foreshock.indicators.values import indicator_values
 from foreshock.publish.site.blocks import Block, Chart, Column, Page, Section, Table, columns_of
 from foreshock.publish.site.contents import Board, Contents, Shown
-from foreshock.publish.site.words import FORMS, count, number
+from foreshock.publish.words import count, month, number
 from foreshock.tables import COVERAGE
 
 FIRST_ORIGIN = date(1999, 12, 31)
@@ -76,7 +76,7 @@ def _line(values: pl.DataFrame, by: str | None = None) -> Chart:
     keys = ["origin", by] if by else ["origin"]
     line = values.group_by(keys).agg(pl.median("value")).drop_nulls().sort(keys[::-1])
     latest = line.sort("origin", "value").row(-1, named=True)
-    at = f"{number(latest['value'])} in {FORMS['month'](latest['origin'])}"
+    at = f"{number(latest['value'])} in {month(latest['origin'])}"
     data = line.select(
         pl.col("origin").alias("Date"), pl.col("value").alias(about.unit_of_measure), *keys[1:]
     )
@@ -105,7 +105,7 @@ def _extremes(values: pl.DataFrame) -> Table:
             Column("value", about.unit_of_measure.capitalize(), "number"),
             Column("period", "Data to", "month"),
         ],
-        note=f"Highest and lowest of {ranked.height}, in {FORMS['month'](latest['origin'][0])}.",
+        note=f"Highest and lowest of {ranked.height}, in {month(latest['origin'][0])}.",
         half=True,
     )
 

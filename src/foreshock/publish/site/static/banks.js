@@ -4,7 +4,6 @@
 const ROWS_AT_ONCE = 100;
 const ALERTS = { red: "Red alert", yellow: "Yellow alert", green: "Green" };
 const watchKey = (bank) => `bank:${bank.unit}`;
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const decimals = (value, digits) =>
   value === null ? "–" : value.toLocaleString("en-GB", { minimumFractionDigits: digits, maximumFractionDigits: digits }).replace("-", "−");
 const chanceOf = (value) => (value === null ? "–" : value < 0.0005 ? "<0.1%" : `${decimals(100 * value, 1)}%`);

@@ -29,7 +29,7 @@ function stroke(at) {
 
 /** Stripes of a different slant for each series of columns. */
 function stripes(at) {
-  const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 }).getContext("2d");
+  const tile = element("canvas", { width: 6, height: 6 }).getContext("2d");
   tile.fillStyle = COLOURS[at % COLOURS.length];
   tile.fillRect(0, 0, 6, 6);
   tile.strokeStyle = "#fff9";

@@ -1,6 +1,7 @@
 // The data behind each chart and table: as a CSV download, and as a table for those who cannot see a chart.
 "use strict";
 
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const specOf = (figure) => JSON.parse(figure.querySelector("script[type='application/json']")?.textContent ?? "null");
 
 /** A header row, then the data's rows. */
@@ -54,13 +55,13 @@ function showNumbers(details) {
   const [header, ...rows] = gridOf(details.closest("figure"));
   const table = document.createElement("table");
   const head = table.createTHead().insertRow();
-  for (const name of header) head.append(Object.assign(document.createElement("th"), { scope: "col", textContent: name }));
+  for (const name of header) head.append(element("th", { scope: "col", textContent: name }));
   const body = table.createTBody();
   for (const row of rows) {
     const line = body.insertRow();
     for (const value of row) line.insertCell().textContent = value;
   }
-  const scroll = Object.assign(document.createElement("div"), { className: "scroll", tabIndex: 0 });
+  const scroll = element("div", { className: "scroll", tabIndex: 0 });
   scroll.append(table);
   details.append(scroll);
 }

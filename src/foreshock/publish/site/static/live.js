@@ -3,7 +3,7 @@
 
 async function send(form, submitter, address) {
   const answer = form.querySelector(".answer");
-  const say = (text, className) => answer.replaceChildren(Object.assign(document.createElement("p"), { textContent: text, className }));
+  const say = (text, className) => answer.replaceChildren(element("p", { textContent: text, className }));
   const query = new URLSearchParams(new FormData(form, submitter));
   say("Working…", "note");
   try {

@@ -17,7 +17,7 @@ function sortTable(table, heading) {
 }
 
 for (const heading of document.querySelectorAll("[data-sortable] thead th")) {
-  const button = Object.assign(document.createElement("button"), { type: "button", className: "sort" });
+  const button = element("button", { type: "button", className: "sort" });
   button.append(heading.firstChild);
   heading.prepend(button);
   button.addEventListener("click", () => sortTable(heading.closest("table"), heading));

@@ -1,20 +1,31 @@
-"""Numbers and dates as they are written on a page."""
+"""Numbers, dates and lists as every surface writes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
 BLANK = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+VISIBLE = 0.0005
+"""A smaller probability, or move in one, would be written as 0.0."""
 
 
 def per_cent(value: float) -> str:
-    return "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+    return "<0.1%" if 0 < value < VISIBLE else f"{value:.1%}"
+
+
+def share(value: float) -> str:
+    return f"{value:.0%}"
 
 
 def points(value: float) -> str:
     """A difference of probabilities, in percentage points."""
-    return _signed(100 * value, 1)
+    return signed(100 * value, 1)
+
+
+def signed(value: float, digits: int = 2) -> str:
+    rounded = round(value, digits)
+    return f"{rounded:+.{digits}f}".replace("-", MINUS) if rounded else f"{0:.{digits}f}"
 
 
 def number(value: float) -> str:
@@ -31,13 +42,26 @@ def day(value: date) -> str:
     return f"{value.day} {value:%B %Y}"
 
 
+def month(value: date) -> str:
+    return f"{value:%b %Y}"
+
+
+def year_or_month(year: int, month_number: int | None) -> str:
+    """When a crisis began or ended, as exactly as it is known."""
+    return month(date(year, month_number, 1)) if month_number else str(year)
+
+
 def count(value: int, one: str, many: str = "") -> str:
     return f"{value:,} {one if value == 1 else many or one + 's'}"
 
 
-def _signed(value: float, digits: int) -> str:
-    rounded = round(value, digits)
-    return f"{rounded:+.{digits}f}".replace("-", MINUS) if rounded else f"{0:.{digits}f}"
+def some(names: Sequence[str], most: int = 12, separator: str = ", ") -> str:
+    return separator.join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves AUC as it is."""
+    return text[:1].upper() + text[1:]
 
 
 def _or_blank(form: Callable[[Any], str]) -> Callable[[Any], str]:
@@ -45,20 +69,19 @@ def _or_blank(form: Callable[[Any], str]) -> Callable[[Any], str]:
 
 
 _FORMS: dict[str, Callable[[Any], str]] = {
-    "text": str,
     "year": str,
     "whole": "{:,}".format,
     "percentile": "{:.0f}".format,
     "number": number,
     "figure": lambda value: f"{round(value, 3) + 0:g}".replace("-", MINUS),
     "score": lambda value: f"{value:.2f}".replace("-", MINUS),
-    "signed": lambda value: _signed(value, 2),
+    "signed": signed,
     "p_value": lambda value: "<0.001" if value < 0.001 else f"{value:.3f}",
     "per_cent": per_cent,
-    "share": "{:.0%}".format,
+    "share": share,
     "points": points,
     "day": day,
-    "month": "{:%b %Y}".format,
+    "month": month,
 }
 FORMS = {name: _or_blank(form) for name, form in _FORMS.items()}
 """Each is a filter in templates, and a form that a table's column can take."""
