@@ -32,6 +32,10 @@ class NotPublishedError(SourceError):
     """The publisher has nothing at that address, or does not know the series."""
 
 
+class OtherLayoutError(SourceError):
+    """A file is not the publisher's: it lacks the sheets or headings by which that is known."""
+
+
 class MissingDataError(ForeshockError):
     """The workspace lacks data or results that the job needs."""
 
@@ -42,6 +46,11 @@ class WorkspaceError(ForeshockError):
 
 class ClusterError(ForeshockError):
     """A Dask cluster cannot be reached or used."""
+
+
+def first_line(error: BaseException) -> str:
+    """The cause that a library's error gives, to quote inside a sentence."""
+    return str(error).partition("\n")[0][:200].rstrip(".") or type(error).__name__
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

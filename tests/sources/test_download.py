@@ -150,6 +150,3 @@ def test_limits(provider, tmp_path, monkeypatch):
         provider.script = {"data": [reply]}
         with pytest.raises(SourceError, match="limit of 500"):
             downloader(tmp_path).get(URL, read=read)
-    (tmp_path / "a.gz").write_bytes(encoded.body)
-    with pytest.raises(SourceError, match="limit of 500"):
-        packed.read_unpacked(tmp_path / "a.gz")

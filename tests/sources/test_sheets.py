@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foreshock.errors import InputError
-from foreshock.sources.sheets import files, read_table
+from foreshock.sources import packed
+from foreshock.sources.sheets import limits, read_table
 
 CLEAN = "country,year,credit\nTürkiye,1800,1234.5\nPeru,1801,-0.25\nChile,1802,\n"
 MEANT = [
@@ -24,6 +25,8 @@ SAVED = {
     "bom": CLEAN.encode("utf-8-sig"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "old mac": CLEAN.replace("\n", "\r").encode(),
     "european": EUROPEAN.replace("1234", "1.234").encode(),
     "spaces": EUROPEAN.replace("1234", "1\xa0234").encode(),
     "thousands": CLEAN.replace("1234.5", ' "1,234.5"').encode(),
@@ -53,6 +56,14 @@ def read(tmp_path):
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it(read, way):
     assert content(read(SAVED[way])) == MEANT
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows_before", [0, 30_000])
+@pytest.mark.parametrize("word", ["€", "Côte d\u2019Ivoire"])
+def test_one_accented_word_is_read_wherever_it_stands(read, encoding, rows_before, word):
+    text = "name;x\n" + "Peru;1\n" * rows_before + f"{word};1\n"
+    assert read(text.encode(encoding)).text("name")[-1] == word
 
 
 def test_other_formats_and_frames(tmp_path):
@@ -95,6 +106,7 @@ def test_a_workbook_keeps_digits_dates_and_row_numbers(tmp_path):
         ("<html><p>Not found", "web page"),
         (gzip.compress(CLEAN.encode())[:30], "Could not read"),
         (b"PK\x03\x04 cut short", "Could not read"),
+        (bytes(range(256)), "it is not text"),
         (b"PAR1 cut short", "Could not read"),
     ],
 )
@@ -121,7 +133,7 @@ def test_flags(read):
     "limit", ["MAX_FILE_BYTES", "MAX_UNPACKED_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"]
 )
 def test_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(files, limit, 2)
+    monkeypatch.setattr(packed if "UNPACKED" in limit else limits, limit, 2)
     with pytest.raises(InputError, match="limit of 2"):
         read(SAVED["gzip"])
 

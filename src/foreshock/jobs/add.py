@@ -13,10 +13,11 @@ from foreshock.estate.refresh import store_dataset
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.catalogue import known_names
 from foreshock.periods import DateOrder
-from foreshock.sources.registry import all_sources
+from foreshock.sources.registry import all_sources, read_publishers_file
 from foreshock.sources.sheets import Readable, checked_path, read_table, snake_case
+from foreshock.sources.source import Dataset, Source
 from foreshock.sources.user.kinds import read_any
-from foreshock.sources.user.request import Report, Request, leave_out, some
+from foreshock.sources.user.request import Report, Request, as_frame, leave_out, some
 from foreshock.sources.user.series import read_overlay
 from foreshock.tables import conform
 
@@ -53,8 +54,9 @@ def add(
     store = Workspace.of(workspace)
     path = checked_path(data) if isinstance(data, str | os.PathLike) else None
     own = options.get("kind") or options.get("overlay")
-    if path and not own and (report := _add_publishers_file(store, path)):
-        return _as_frame(report)
+    if path and not own and (published := read_publishers_file(path)):
+        store_dataset(store, *published)
+        return as_frame(_publishers_report(*published))
 
     request = Request(_free_name(store, name, path, replace), **options)
     table = read_table(data, sheet=sheet, decimal=decimal, dates=dates)
@@ -82,7 +84,7 @@ def add(
     }
     addition = conform(pl.DataFrame([record]), ADDITIONS)
     store.commit({OWNER + request.name: {**tables, "additions": addition}})
-    return _as_frame(report)
+    return as_frame(report)
 
 
 def additions(workspace: Place = None) -> pl.DataFrame:
@@ -102,21 +104,16 @@ def remove(name: str, workspace: Place = None) -> pl.DataFrame:
     return additions(store)
 
 
-def _add_publishers_file(store: Workspace, path: Path) -> Report | None:
-    for source in all_sources().values():
-        if source.read_file and (dataset := source.read_file(path)):
-            store_dataset(store, source, dataset)
-            sizes = (f"{rows.height:,} in {table}" for table, rows in dataset.tables.items())
-            return {
-                "name": source.name,
-                "kind": f"a publisher's file: {source.title}; --kind adds it as your own",
-                "vintage": dataset.vintage,
-                "available": source.lag,
-                "licence": source.licence,
-                "rows": ", ".join(sizes),
-                "left out": some(dataset.unmatched) or "nothing",
-            }
-    return None
+def _publishers_report(source: Source, dataset: Dataset) -> Report:
+    return {
+        "name": source.name,
+        "kind": f"a publisher's file: {source.title}; --kind adds it as your own",
+        "vintage": dataset.vintage,
+        "available": source.lag,
+        "licence": source.licence,
+        "rows": ", ".join(f"{rows.height:,} in {table}" for table, rows in dataset.tables.items()),
+        "left out": some(dataset.unmatched) or "nothing",
+    }
 
 
 def _free_name(store: Workspace, name: str | None, path: Path | None, replace: bool) -> str:
@@ -134,7 +131,3 @@ def _free_name(store: Workspace, name: str | None, path: Path | None, replace: b
     if OWNER + name in store.owners() and not replace:
         raise InputError(f"{name!r} is already in use. Pass --replace, or another --name.")
     return name
-
-
-def _as_frame(report: Report) -> pl.DataFrame:
-    return pl.DataFrame({"item": list(report), "understood": list(report.values())})

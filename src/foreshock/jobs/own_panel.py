@@ -23,7 +23,7 @@ from foreshock.progress import Progress, silent
 from foreshock.publish.report import Report, study_names
 from foreshock.sources.sheets import Readable, Table, read_table, snake_case
 from foreshock.sources.user.panel import OwnPanel, read_panel
-from foreshock.sources.user.request import MAX_LAG, some
+from foreshock.sources.user.request import MAX_LAG, as_frame, some
 from foreshock.studies.load import study_from, taken_names
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import span
@@ -98,8 +98,9 @@ def backtest_panel(
     file = place.root / "studies" / f"{name}.toml"
     if earlier := _write_study(file, settings):
         understood["earlier study file"] = f"kept as {earlier.name}"
-    items = pl.DataFrame({"item": list(understood), "understood": list(understood.values())})
-    return PanelResults(results.reports, results.site, results.sources, {}, file, items)
+    return PanelResults(
+        results.reports, results.site, results.sources, {}, file, as_frame(understood)
+    )
 
 
 def source_of(name: str) -> str:

@@ -1,21 +1,22 @@
 """Cached downloads. A reply replaces the cached copy only once its reader has accepted it."""
 
+import html
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import urljoin
 
 import polars as pl
 import tenacity
 
-from foreshock.errors import NotPublishedError, SourceError, UnreachableError
+from foreshock.errors import NotPublishedError, SourceError, UnreachableError, first_line
 from foreshock.sources.network import Network, PassingError
 from foreshock.sources.packed import check_unpacked_size
 from foreshock.sources.raw_cache import Note, Slot, checksum, today
-
-__all__ = ["Downloader", "NotPublishedError"]
 
 T = TypeVar("T")
 
@@ -103,6 +104,21 @@ class Downloader:
                 return result
         raise failure or absence
 
+    def linked(self, page: str, file_name: str, known: str, *, read: Callable[[Path], T]) -> T:
+        """A file that moves with each edition: where its page links to, or else where it was."""
+
+        def read_link(file: Path) -> str:
+            link = re.search(rf'href="([^"]*{file_name})"', file.read_text(encoding="latin-1"))
+            if link is None:
+                raise SourceError("It has no link to the data.")
+            return urljoin(page, html.unescape(link[1]))
+
+        try:
+            latest = self.get(page, read=read_link)
+        except SourceError:
+            latest = known
+        return self.newest(dict.fromkeys([latest, known]), read=read)
+
     def _trusted(self, note: Note) -> bool:
         return self._offline or today() - note.day < self._max_age
 
@@ -171,8 +187,7 @@ def _parse(file: Path, url: str, read: Callable[[Path], T]) -> T:
         raise
     # Each parser has errors of its own for a body that it was not made for.
     except (Exception, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0][:200] or type(error).__name__
-        raise SourceError(f"{url} did not give the expected data: {cause}") from error
+        raise SourceError(f"{url} did not give the expected data: {first_line(error)}") from error
 
 
 def _worth_waiting_for(error: BaseException) -> bool:

@@ -8,67 +8,61 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from foreshock.errors import SourceError
+from foreshock.errors import InputError, OtherLayoutError
 
 MAX_UNPACKED_BYTES = 1_000_000_000
+ZIP_MARK, GZIP_MARK = b"PK\x03\x04", b"\x1f\x8b"
 
 
-def check_unpacked_size(file: Path) -> None:
+def check_unpacked_size(file: Path | IO[bytes]) -> None:
     """Refuse a zip, or a workbook, whose members add up to more than the limit."""
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            _check(sum(member.file_size for member in archive.infolist()))
+    _check(sum(member.file_size for member in _members(file)))
 
 
 def member_names(file: Path, pattern: str = "") -> list[str]:
-    """The members of a zip in whose path the regular expression is found, in any case."""
-    with zipfile.ZipFile(file) as archive:
-        names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+    """The members in whose path the regular expression is found, in any case."""
+    names = (each.filename for each in _members(file) if not each.filename.startswith("__MACOSX"))
     return [name for name in names if re.search(pattern, name, re.IGNORECASE)]
 
 
-@contextmanager
-def open_member(file: Path, pattern: str) -> Iterator[IO[bytes]]:
-    """The first such member."""
-    check_unpacked_size(file)
-    names = member_names(file, pattern)
-    if not names:
-        raise SourceError(f"The archive has no member like {pattern}.")
-    with zipfile.ZipFile(file) as archive, archive.open(names[0]) as stream:
-        yield stream
-
-
 def read_member(file: Path, pattern: str) -> bytes:
-    with open_member(file, pattern) as stream:
-        return stream.read()
+    """The first such member."""
+    if not member_names(file, pattern):
+        raise OtherLayoutError(f"It is not a zip with a member like {pattern}.")
+    return read_unpacked(file, pattern)
 
 
 @contextmanager
-def open_unpacked(file: Path, member: str) -> Iterator[IO[bytes]]:
-    """A file that may be plain, gzipped, or a member of a zip."""
+def open_unpacked(file: Path, member: str | None = None) -> Iterator[IO[bytes]]:
+    """The first member like `member` if there is one, or else the file, gunzipped if need be."""
     with file.open("rb") as plain:
-        magic = plain.read(2)
-        plain.seek(0)
-        if magic == b"PK":
-            with open_member(file, member) as stream:
+        if member and (names := member_names(file, member)):
+            check_unpacked_size(file)
+            with zipfile.ZipFile(plain) as archive, archive.open(names[0]) as stream:
                 yield stream
-        elif magic == b"\x1f\x8b":
+        elif plain.peek().startswith(GZIP_MARK):
             with gzip.open(plain) as unzipped:
                 yield cast(IO[bytes], unzipped)
         else:
             yield plain
 
 
-def read_unpacked(file: Path, member: str = r"\.csv$") -> bytes:
+def read_unpacked(file: Path, member: str | None = None) -> bytes:
     with open_unpacked(file, member) as stream:
         # A gzip file does not state its size reliably, so measure it before holding any of it.
-        size = 0
-        while chunk := stream.read(1 << 24):
-            _check(size := size + len(chunk))
-        stream.seek(0)
-        return stream.read(size)
+        if isinstance(stream, gzip.GzipFile):
+            _check(stream.seek(MAX_UNPACKED_BYTES + 1))
+            stream.rewind()
+        return stream.read()
+
+
+def _members(file: Path | IO[bytes]) -> list[zipfile.ZipInfo]:
+    if not zipfile.is_zipfile(file):
+        return []
+    with zipfile.ZipFile(file) as archive:
+        return archive.infolist()
 
 
 def _check(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise SourceError(f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes.")
+        raise InputError(f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes.")

@@ -53,13 +53,12 @@ class Slot:
         self._folder.mkdir(parents=True, exist_ok=True)
         return self._folder / f"{self._stem}.incoming{self._extension}"
 
-    def keep(self, file: Path, sha256: str, etag: str) -> Note:
+    def keep(self, file: Path, sha256: str, etag: str) -> None:
         file.replace(self.body(sha256))
-        note = _write(self._copy_note, Note(self.url, _now(), sha256, etag))
+        _write(self._copy_note, Note(self.url, _now(), sha256, etag))
         self._absence_note.unlink(missing_ok=True)
         for old in set(self._folder.glob(f"{self._stem}-*")) - {self.body(sha256)}:
             old.unlink()
-        return note
 
     def record_absence(self) -> None:
         _write(self._absence_note, Note(self.url, _now()))
@@ -86,6 +85,5 @@ def _read(file: Path) -> Note | None:
         return None
 
 
-def _write(file: Path, note: Note) -> Note:
+def _write(file: Path, note: Note) -> None:
     write_atomically(file, json.dumps(asdict(note), indent=1).encode())
-    return note

@@ -1,15 +1,13 @@
 """What every publisher's module provides."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from foreshock.sources.download import Downloader
 from foreshock.tables import Tables
-
-if TYPE_CHECKING:
-    from foreshock.sources.download import Downloader
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,14 @@ class Dataset:
     """What was asked for and not given, such as a series that the publisher has retired."""
 
 
+Reader = Callable[[Path], Dataset]
+Fetch = Callable[[Downloader], Dataset]
+
+
+def from_address(url: str, read: Reader) -> Fetch:
+    return lambda downloader: downloader.get(url, read=read)
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -33,10 +39,10 @@ class Source:
     """The usual delay from a period's end to its publication, in words."""
     wire_format: Literal["recorded", "documented", "inferred"]
     """Whether the reader was checked against a recorded reply or a publisher's own file."""
-    fetch: Callable[["Downloader"], Dataset] | None
+    fetch: Fetch | None
     """None where the publisher has no stable address."""
-    read_file: Callable[[Path], Dataset | None] | None = None
-    """Reads a file downloaded by hand; gives None, quickly, if it is not in this layout."""
-    max_age: timedelta = field(default=timedelta(days=7))
+    read_file: Reader | None = None
+    """Reads a file downloaded by hand. For any other it raises OtherLayoutError, quickly."""
+    max_age: timedelta = timedelta(days=7)
     opt_in: bool = False
     """Large, or under non-commercial terms, so fetched only when named."""

@@ -5,8 +5,9 @@ import openpyxl
 import pytest
 from support import shared
 
-from foreshock.errors import SourceError
-from foreshock.sources.registry import all_sources
+from foreshock.errors import InputError
+from foreshock.sources import packed
+from foreshock.sources.registry import read_publishers_file
 
 FILES = {
     "laeven-valencia-2018": "chronologies/SYSTEMIC BANKING CRISES DATABASE_2018.xlsx",
@@ -23,7 +24,9 @@ FLAGS = ["ISO", "Year", "Banking Crisis", "Currency Crisis", "Debt Crisis", "Twi
 
 
 def read(name, file):
-    return all_sources()[name].read_file(file)
+    source, dataset = read_publishers_file(file)
+    assert source.name == name
+    return dataset
 
 
 def real(name):
@@ -68,7 +71,6 @@ def test_the_2026_edition_in_its_zip(tmp_path):
     ]
     assert dataset.tables["distress"].select("unit", "end").rows() == [("PER", date(2027, 12, 31))]
     assert dataset.unmatched == ("Atlantis",)
-    assert read("laeven-valencia-2020", file) is None
 
 
 def test_the_later_layout_of_the_default_database(tmp_path):
@@ -91,15 +93,19 @@ def test_flags_become_spells_and_the_last_one_stays_open(tmp_path):
 
 
 def test_an_edited_file_gets_a_clear_error(tmp_path):
-    with pytest.raises(SourceError, match="departs from its publisher's layout"):
+    with pytest.raises(InputError, match=r"layout of Nguyen.*cannot be read"):
         read("nguyen-castro-wood", workbook(tmp_path, {"S": [FLAGS, ["KEN", "soon", 1]]}))
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_other_files_are_declined(tmp_path, name):
-    (tmp_path / "text.csv").write_text("Country,Year\nKenya,2000\n")
-    assert read(name, tmp_path / "text.csv") is None
-    assert read(name, workbook(tmp_path, {"Empty": [], "S": [["Country", "Year"]]})) is None
+def test_another_workbook_is_not_claimed(tmp_path):
+    file = workbook(tmp_path, {"Empty": [], "S": [["Country", "Year"]]})
+    assert read_publishers_file(file) is None
+
+
+def test_a_workbook_past_the_unpacked_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(packed, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_publishers_file(workbook(tmp_path, {"S": [FLAGS]}))
 
 
 @pytest.mark.parametrize(

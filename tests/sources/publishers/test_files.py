@@ -1,14 +1,16 @@
 """Publishers' own files, as people download them."""
 
+import csv
 import gzip
 import zipfile
 
+import openpyxl
 import polars as pl
 import pytest
 from support import shared
 
 from foreshock.errors import InputError
-from foreshock.sources.registry import all_sources
+from foreshock.sources.registry import read_publishers_file
 from foreshock.tables import FAMILIES
 
 SAMPLES = "annual/format_samples"
@@ -53,15 +55,35 @@ FILES = [
     ("novel/tpu_web_latest.xlsx", "tpu.TPU", "WLD", "2025-03", 603.1),
     ("novel/WUI_Data.xlsx", "wui.world", "WLD", "1990-03", 9411.204),
 ]
-PUBLISHERS = [
-    source
-    for source in all_sources().values()
-    if source.read_file and ".publishers." in source.read_file.__module__
-]
+VALUES = ["1.25", "1200.5"]
+GAP_DIMENSIONS = ("FREQ", "BORROWERS_CTY", "TC_BORROWERS", "TC_LENDERS", "CG_DTYPE")
+WEO_HEADINGS = ("WEO Country Code", "ISO", "WEO Subject Code", "Scale")
+TABLES = {
+    "bis-dsr": [
+        ["FREQ", "BORROWERS_CTY", "Borrowers' country", "DSR_BORROWERS", "2019-Q1", "2019-Q2"],
+        ["Q", "TR", "Türkiye, Republic of", "P", *VALUES],
+    ],
+    "bis-gap": [
+        [f"{code}:Label" for code in (*GAP_DIMENSIONS, "TIME_PERIOD", "OBS_VALUE")],
+        ["Q: Quarterly", "TR: Türkiye", "P: Private", "A: All", "C: Gap", "2019-Q1", VALUES[0]],
+        ["Q: Quarterly", "TR: Türkiye", "P: Private", "A: All", "C: Gap", "2019-Q2", VALUES[1]],
+    ],
+    "wdi": [
+        ["Data Source", "World Development Indicators"],
+        [],
+        ["Country Name", "Country Code", "Indicator Name", "Indicator Code", "2018", "2019"],
+        ["Türkiye", "TUR", "Inflation, prices (%)", "FP", *VALUES],
+    ],
+    "weo": [
+        [*WEO_HEADINGS, "2018", "2019", "Estimates Start After"],
+        ["186", "TUR", "LUR", "", *VALUES, "2019"],
+        ["International Monetary Fund, World Economic Outlook Database, April 2020"],
+    ],
+}
 
 
-def readings(file):
-    return [dataset for source in PUBLISHERS if (dataset := source.read_file(file))]
+def read(file):
+    return read_publishers_file(file)[1]
 
 
 def zipped(file, members):
@@ -73,7 +95,7 @@ def zipped(file, members):
 
 @pytest.mark.parametrize(("path", "indicator", "unit", "period", "value"), FILES)
 def test_one_source_reads_each_file(path, indicator, unit, period, value):
-    (dataset,) = readings(shared(f"data/{path}"))
+    dataset = read(shared(f"data/{path}"))
     when = pl.col("period").cast(pl.String).str.starts_with(period)
     row = dataset.tables["observations"].filter(when, indicator=indicator, unit=unit)
     assert row["value"].item() == pytest.approx(value, rel=1e-3)
@@ -82,7 +104,7 @@ def test_one_source_reads_each_file(path, indicator, unit, period, value):
 
 
 def test_the_governance_workbook_gives_estimates_only():
-    (dataset,) = readings(shared("data/novel/wgidataset.xlsx"))
+    dataset = read(shared("data/novel/wgidataset.xlsx"))
     observations = dataset.tables["observations"]
     assert observations["indicator"].n_unique() == 6
     assert -3.5 < observations["value"].min() < observations["value"].max() < 3
@@ -92,7 +114,7 @@ def test_the_governance_workbook_gives_estimates_only():
     "path", ["annual/gfdd_extract_databank.csv.gz", "bis/WS_LONG_CPI_csv_col.csv.gz"]
 )
 def test_other_data_in_a_known_layout_is_not_claimed(path):
-    assert readings(shared(f"data/{path}")) == []
+    assert read_publishers_file(shared(f"data/{path}")) is None
 
 
 @pytest.mark.parametrize(
@@ -100,14 +122,44 @@ def test_other_data_in_a_known_layout_is_not_claimed(path):
 )
 def test_other_files_are_not_claimed(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
-    assert readings(tmp_path / "file") == []
+    assert read_publishers_file(tmp_path / "file") is None
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(
+    ("title", "separator", "decimal", "encoding"),
+    [
+        ([], ",", ".", "utf-8-sig"),
+        ([["Saved by the desk, 5 May; final"], []], ",", ".", "utf-8"),
+        ([], ";", ".", "utf-8"),
+        ([["Title"]], ";", ",", "cp1252"),
+        ([], "\t", ".", "utf-16"),
+    ],
+)
+def test_a_csv_that_was_saved_again(tmp_path, name, title, separator, decimal, encoding):
+    rows = [[cell.replace(".", decimal) for cell in row] for row in title + TABLES[name]]
+    with (tmp_path / "file.csv").open("w", encoding=encoding, newline="") as stream:
+        csv.writer(stream, delimiter=separator).writerows(rows)
+    source, dataset = read_publishers_file(tmp_path / "file.csv")
+    assert source.name == name
+    found = dataset.tables["observations"].select("unit", "value").rows()
+    assert found == [("TUR", float(value)) for value in VALUES]
+
+
+def test_a_workbook_with_a_title_added(tmp_path):
+    book = openpyxl.Workbook()
+    header = ["ccode", "country_name", "year", "kaopen", "ka_open"]
+    for row in ([], ["Title"], [], header, ["PER", "Peru", 2020, 2, 1]):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert read(tmp_path / "book.xlsx").tables["observations"]["value"].to_list() == [1, 2]
 
 
 def test_a_cut_off_file_is_refused(tmp_path):
     whole = gzip.decompress(shared(f"data/{SAMPLES}/WEOApr2020all.xls.gz").read_bytes())
     (tmp_path / "weo.xls").write_bytes(whole[: len(whole) // 2])
     with pytest.raises(InputError, match="lacks the last line"):
-        readings(tmp_path / "weo.xls")
+        read(tmp_path / "weo.xls")
 
 
 def test_the_bulk_wdi(tmp_path, monkeypatch):
@@ -117,7 +169,7 @@ def test_the_bulk_wdi(tmp_path, monkeypatch):
         "Chad,TCD,Growth (%),NY.Z,1,\r\nWorld,WLD,Growth (%),NY.Z,2,2\r\n"
         "Chad,TCD,Debt (US$),DT.A,,3\r\nChad,TCD,Empty,SE.E,,\r\nWorld,WLD,World only,SE.W,4,4\r\n"
     )
-    (dataset,) = readings(zipped(tmp_path / "WDI_CSV.zip", {"WDICSV.csv": text}))
+    dataset = read(zipped(tmp_path / "WDI_CSV.zip", {"WDICSV.csv": text}))
     table = dataset.tables["observations"].cast({pl.Date: pl.String})
     assert table.select("indicator", "unit", "value", "available").rows() == [
         ("wdi-bulk.DT.A", "TCD", 3, "2021-12-31"),
@@ -129,5 +181,5 @@ def test_the_bulk_wdi(tmp_path, monkeypatch):
 def test_nd_gain_pads_its_numbers(tmp_path):
     codes = ("gain", "readiness", "vulnerability")
     members = {f"resources/{c}/{c}.csv": "ISO3,Name,1995\nTCD,Chad, 0.5 \n" for c in codes}
-    (dataset,) = readings(zipped(tmp_path / "nd.zip", members))
+    dataset = read(zipped(tmp_path / "nd.zip", members))
     assert dataset.tables["observations"]["value"].to_list() == [0.5] * 3

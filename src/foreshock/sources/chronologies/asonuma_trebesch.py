@@ -1,13 +1,14 @@
 """Asonuma and Trebesch's restructurings of sovereign debt with private external creditors."""
 
-import re
+from pathlib import Path
 
 import polars as pl
 
 from foreshock.countries import economies, with_units
 from foreshock.dating import as_distress, year_end
+from foreshock.errors import OtherLayoutError
 from foreshock.sources.chronologies.lists import listed
-from foreshock.sources.chronologies.sheets import Workbook, day, reader, starting, table
+from foreshock.sources.layouts import day, open_workbook, starting
 from foreshock.sources.source import Dataset, Source
 
 NAME = "asonuma-trebesch"
@@ -15,21 +16,19 @@ FIRST_YEAR = 1975
 USAGE = {"CRO": "HRV", "ROM": "ROU", "SLO": "SVN"}
 
 
-@reader
-def read_file(book: Workbook) -> Dataset | None:
-    if not any(re.match(r"DATASET Defaults", sheet) for sheet in book.sheet_names):
-        return None
-    sheet = table(book, "Country case", "WDI code")
-    if sheet is None:
-        return None
+def _read(file: Path) -> Dataset:
+    book = open_workbook(file)
+    if not any(sheet.startswith("DATASET Defaults") for sheet in book.sheet_names):
+        raise OtherLayoutError("It has no sheet of defaults.")
+    sheet = book.text_table("Country case", "WDI code")
     finished, unmatched = with_units(sheet, "WDI code", USAGE)
     cases = finished.select(
         "unit", start=day(starting("Start of default")), end=day(starting("End of restructuring"))
     )
     last_year = cases.select(pl.max("end").dt.year()).item()
-    if (sheet := table(book, "Type", "Default date", "Announcement")) is not None:
+    if (pending := book.find_text_table("Type", "Default date", "Announcement")) is not None:
         ongoing, unknown = with_units(
-            sheet.with_columns(name=pl.nth(0).str.replace(r"\s*\(.*", "")), "name"
+            pending.with_columns(name=pl.nth(0).str.replace(r"\s*\(.*", "")), "name"
         )
         unmatched += unknown
         start = pl.min_horizontal(day(pl.col("Default date")), day(pl.col("Announcement")))
@@ -62,6 +61,6 @@ SOURCES = (
         lag="The end of the month of the default or its announcement",
         wire_format="recorded",
         fetch=None,
-        read_file=read_file,
+        read_file=_read,
     ),
 )

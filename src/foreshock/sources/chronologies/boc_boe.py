@@ -2,13 +2,17 @@
 
 import re
 from datetime import date, timedelta
+from pathlib import Path
 
 import polars as pl
 
 from foreshock.countries import with_units
+from foreshock.errors import OtherLayoutError
 from foreshock.sources.chronologies.lists import annual_series
-from foreshock.sources.chronologies.sheets import Workbook, insisting, reader, table
 from foreshock.sources.download import Downloader
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.source import Dataset, Source
 
 NAME = "boc-boe"
@@ -35,16 +39,14 @@ CREDITORS = {
 }
 
 
-@reader
-def read_file(book: Workbook) -> Dataset | None:
-    sheet = table(book, "DEBT_COUNTRY", "DEBT_YEAR")
+def _read(file: Path) -> Dataset:
+    book = open_workbook(file)
+    sheet = book.find_text_table("DEBT_COUNTRY", "DEBT_YEAR")
     if sheet is None:
-        sheet = table(book, "COUNTRY", "COUNTRY_GROUP", "YEAR")
-    if sheet is None:
-        return None
+        sheet = book.text_table("COUNTRY", "COUNTRY_GROUP", "YEAR")
     edition = re.search(r"TOTAL_(\d{4})", " ".join(sheet.columns))
     if edition is None:
-        return None
+        raise OtherLayoutError("No heading names its edition.")
     stocks, unmatched = with_units(sheet.rename(_plain), "country", USAGE)
     amounts = [creditor for creditor in CREDITORS if creditor in stocks.columns]
     # A blank is no default; asterisks, a default of unknown size, cannot pass a threshold either.
@@ -72,7 +74,7 @@ def _plain(heading: str) -> str:
     return "lc_debt" if name == "lc" else name
 
 
-def fetch(downloader: Downloader) -> Dataset:
+def _fetch(downloader: Downloader) -> Dataset:
     today = date.today()
     addresses = (
         ADDRESS.format(edition, month)
@@ -80,7 +82,7 @@ def fetch(downloader: Downloader) -> Dataset:
         for month in UPLOAD_MONTHS
         if date(edition, month, 1) <= today
     )
-    return downloader.newest(addresses, read=insisting(read_file))
+    return downloader.newest(addresses, read=_read)
 
 
 SOURCES = (
@@ -90,8 +92,8 @@ SOURCES = (
         licence=LICENCE,
         lag="October of the next year",
         wire_format="inferred",
-        fetch=fetch,
-        read_file=read_file,
+        fetch=_fetch,
+        read_file=_read,
         max_age=timedelta(days=30),
     ),
 )

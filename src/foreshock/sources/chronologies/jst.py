@@ -1,13 +1,16 @@
 """The Jordà-Schularick-Taylor Macrohistory Database: banking crises and long series."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 
 from foreshock.countries import with_units
 from foreshock.sources.chronologies.lists import annual_series, listed
-from foreshock.sources.chronologies.sheets import Workbook, insisting, reader, table
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.layouts import (
+    open_workbook,
+)
+from foreshock.sources.source import Dataset, Source, from_address
 
 NAME = "jst"
 LICENCE = "CC BY-NC-SA 4.0: non-commercial use only"
@@ -21,11 +24,8 @@ FAMILY_PREFIXES = {
 }
 
 
-@reader
-def read_file(book: Workbook) -> Dataset | None:
-    sheet = table(book, "year", "iso", "crisisJST", "tloans")
-    if sheet is None:
-        return None
+def _read(file: Path) -> Dataset:
+    sheet = open_workbook(file).text_table("year", "iso", "crisisJST", "tloans")
     rows, unmatched = with_units(sheet.with_columns(pl.col("year").cast(pl.Int32)), "iso")
     years = rows.drop_nulls("crisisJST").with_columns(crisis=pl.lit("banking"))
     onsets = years.filter(pl.col("crisisJST").cast(pl.Float64) == 1).rename({"year": "start_year"})
@@ -55,8 +55,8 @@ SOURCES = (
         licence=LICENCE,
         lag="Crises when their year ends; series six months later",
         wire_format="recorded",
-        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
-        read_file=read_file,
+        fetch=from_address(ADDRESS, _read),
+        read_file=_read,
         max_age=timedelta(days=365),
         opt_in=True,
     ),

@@ -1,22 +1,22 @@
 """Laeven and Valencia's systemic banking, currency and sovereign debt crises."""
 
 import re
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from foreshock.countries import with_units
-from foreshock.dating import UNIT_CRISIS, year_end
+from foreshock.dating import UNIT_CRISIS, month_end, year_end
+from foreshock.errors import OtherLayoutError
 from foreshock.sources.chronologies.lists import listed
-from foreshock.sources.chronologies.sheets import (
-    Workbook,
-    cells,
+from foreshock.sources.layouts import (
     day,
-    insisting,
-    reader,
+    open_workbook,
     starting,
-    table,
 )
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.sheets.workbook import Workbook
+from foreshock.sources.source import Dataset, Source, from_address
 
 ADDRESSES = {
     2018: "https://www.imf.org/-/media/Files/Publications/WP/2018/datasets/wp18206.ashx",
@@ -37,15 +37,14 @@ ONSET = (*UNIT_CRISIS, "start_year")
 NO_DATES = pl.DataFrame(schema={"Country": pl.String, "crisis": pl.String, "began": pl.Date})
 
 
-def _read(book: Workbook, edition: int) -> Dataset | None:
-    if OUTCOMES not in book.sheet_names or _edition(book) != edition:
-        return None
-    outcomes = table(book, "Country", "Start", "End", sheet=OUTCOMES)
-    if outcomes is None:
-        return None
+def _read(edition: int, file: Path) -> Dataset:
+    book = open_workbook(file, OUTCOMES)
+    if _edition(book) != edition:
+        raise OtherLayoutError(f"It is not the edition of {edition}.")
+    outcomes = book.text_table("Country", "Start", "End", sheet=OUTCOMES)
     events, unmatched = _banking(outcomes, edition)
     examined = events.select(UNIT_CRISIS)
-    if (crisis_years := table(book, "Country", sheet="Crisis Years")) is not None:
+    if (crisis_years := book.find_text_table("Country", sheet="Crisis Years")) is not None:
         economies, unknown = with_units(crisis_years, "Country")
         unmatched += unknown
         currency = _exploded(economies, "Currency", "start_year").with_columns(
@@ -69,7 +68,7 @@ def _read(book: Workbook, edition: int) -> Dataset | None:
 
 
 def _edition(book: Workbook) -> int | None:
-    cover = " ".join(cells(book, book.sheet_names[0], 10).unpivot()["value"].drop_nulls())
+    cover = " ".join(book.cells(0, 10).unpivot()["value"].drop_nulls())
     found = re.search(r"Valencia \((\d{4})", cover)
     return int(found[1]) if found else None
 
@@ -110,7 +109,7 @@ def _debt(economies: pl.DataFrame) -> pl.DataFrame:
 
 
 def _monthly(book: Workbook) -> pl.DataFrame:
-    sheet = table(book, "Country", sheet="Monthly Crisis Dates")
+    sheet = book.find_text_table("Country", sheet="Monthly Crisis Dates")
     if sheet is None:
         return NO_DATES
     text = pl.col("value").str.strip_chars()
@@ -136,8 +135,10 @@ def _monthly(book: Workbook) -> pl.DataFrame:
 def _details(book: Workbook) -> pl.DataFrame:
     """Starts of banking crises from the sheet of policy responses; a bare year is its last day."""
     if "Additional Details" in book.sheet_names:
-        starts = cells(book, "Additional Details", 2).transpose()
-    elif (found := table(book, "Country", "Start 1/", sheet="Resolution Details")) is not None:
+        starts = book.cells("Additional Details", 2).transpose()
+    elif (
+        found := book.find_text_table("Country", "Start 1/", sheet="Resolution Details")
+    ) is not None:
         starts = found
     else:
         return NO_DATES
@@ -156,7 +157,7 @@ def _details(book: Workbook) -> pl.DataFrame:
 def _unfinished(events: pl.DataFrame) -> pl.DataFrame:
     return events.filter(pl.col("end_year").is_null(), crisis="banking").select(
         *UNIT_CRISIS,
-        start=pl.date("start_year", pl.col("start_month").fill_null(12), 1).dt.month_end(),
+        start=month_end("start_year", pl.col("start_month")),
         end=year_end(pl.col("start_year") + LONGEST_BANKING_CRISIS - 1),
     )
 
@@ -170,15 +171,15 @@ def _begun_earlier(events: pl.DataFrame, dates: pl.DataFrame) -> pl.DataFrame:
 
 
 def _source(edition: int) -> Source:
-    read_file = reader(lambda book: _read(book, edition))
+    read = partial(_read, edition)
     return Source(
         name=f"laeven-valencia-{edition}",
         title=f"Laeven and Valencia, Systemic Banking Crises Database ({edition})",
         licence="Cite the authors; no terms are stated with the file",
         lag="An onset counts as known when its month, or else its year, ends",
         wire_format="recorded",
-        fetch=lambda downloader: downloader.get(ADDRESSES[edition], read=insisting(read_file)),
-        read_file=read_file,
+        fetch=from_address(ADDRESSES[edition], read),
+        read_file=read,
     )
 
 

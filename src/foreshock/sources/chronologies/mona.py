@@ -1,19 +1,21 @@
 """The IMF's Monitoring of Fund Arrangements: one row for each approval and review."""
 
+from pathlib import Path
+
 import polars as pl
 
 from foreshock.countries import imf_numbers, with_units
-from foreshock.sources.chronologies.sheets import Workbook, day, insisting, reader, table
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.layouts import (
+    day,
+    open_workbook,
+)
+from foreshock.sources.source import Dataset, Source, from_address
 
 ADDRESS = "https://www.imf.org/external/np/pdr/mona/ArrangementsData/Description.xlsx"
 
 
-@reader
-def read_file(book: Workbook) -> Dataset | None:
-    sheet = table(book, "Arrangement Number", "Arrangement Type", "Totalaccess")
-    if sheet is None:
-        return None
+def _read(file: Path) -> Dataset:
+    sheet = open_workbook(file).text_table("Arrangement Number", "Arrangement Type", "Totalaccess")
     reviews, unmatched = with_units(sheet, "Country Code", imf_numbers())
     approved = day(pl.col("Approval Date"))
     arrangements = reviews.select(
@@ -36,7 +38,7 @@ SOURCES = (
         licence="IMF terms of use, with attribution",
         lag="The day of the Board's decision",
         wire_format="recorded",
-        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
-        read_file=read_file,
+        fetch=from_address(ADDRESS, _read),
+        read_file=_read,
     ),
 )

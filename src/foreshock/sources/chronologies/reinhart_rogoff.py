@@ -1,13 +1,17 @@
 """Reinhart and Rogoff's crises since 1800, as Harvard Business School publishes them."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 
 from foreshock.countries import with_units
 from foreshock.sources.chronologies.lists import annual_series, from_flags
-from foreshock.sources.chronologies.sheets import Workbook, insisting, reader, starting, table
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.layouts import (
+    open_workbook,
+    starting,
+)
+from foreshock.sources.source import Dataset, Source, from_address
 
 NAME = "reinhart-rogoff"
 LICENCE = "Cite the authors; no terms are stated with the file"
@@ -33,11 +37,8 @@ SERIES = {
 }
 
 
-@reader
-def read_file(book: Workbook) -> Dataset | None:
-    sheet = table(book, "CC3", "Year", "Systemic Crisis", "Currency Crises")
-    if sheet is None:
-        return None
+def _read(file: Path) -> Dataset:
+    sheet = open_workbook(file).text_table("CC3", "Year", "Systemic Crisis", "Currency Crises")
     rows, unmatched = with_units(sheet.with_columns(year=pl.col("Year").cast(pl.Int32)), "CC3")
     numbers = rows.select(
         "unit",
@@ -68,8 +69,8 @@ SOURCES = (
         licence=LICENCE,
         lag="Crises when their year ends; series six months later",
         wire_format="recorded",
-        fetch=lambda downloader: downloader.get(ADDRESS, read=insisting(read_file)),
-        read_file=read_file,
+        fetch=from_address(ADDRESS, _read),
+        read_file=_read,
         max_age=timedelta(days=365),
     ),
 )

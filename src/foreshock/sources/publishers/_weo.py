@@ -8,10 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.errors import SourceError
-from foreshock.sources.packed import read_unpacked
-from foreshock.sources.publishers._files import opening
+from foreshock.periods import last_day
+from foreshock.sources.layouts import (
+    csv_table,
+    csv_text,
+)
 from foreshock.sources.publishers._imf import data_url, read_message
 from foreshock.sources.series import Series, years_to_rows
+from foreshock.sources.sheets.numbers import with_decimal_points
 from foreshock.tables import WORLD
 
 _LOCAL, _RATIO, _CHANGE = "local currency", "% of GDP", "% change"
@@ -66,6 +70,7 @@ _CODES_BEFORE_2010 = {
     "GGND_NGDP": "GGXWDN_NGDP",
     "GGD": "GGXWDG",
 }
+_SUBJECT = "WEO Subject Code"
 _SCALES = {"Billions": 1e9, "Millions": 1e6}
 _MONTHS = {"April": 4, "September": 9, "October": 10}
 _FOOTER = re.compile(rf"World Economic Outlook Database, ({'|'.join(_MONTHS)}) (\d{{4}})")
@@ -111,39 +116,28 @@ def read_reply(file: Path) -> Edition:
     return _edition(date.fromisoformat(message.dataset["PUBLICATION_DATE"][:10]), rows)
 
 
-def is_archive_file(file: Path) -> bool:
-    header = opening(file).replace(b"\0", b"").partition(b"\n")[0]
-    return b"WEO Country" in header and b"\tWEO Subject Code\t" in header
-
-
 def read_archive_file(file: Path) -> Edition:
-    """Tab-separated text despite its name: Latin-1 in some editions, UTF-16LE in others."""
-    content = read_unpacked(file)
-    text = content.decode("utf-16-le" if b"\0" in content[:8] else "latin-1")
+    """Tab-separated text, despite its name."""
+    text = csv_text(file, "WEO Country", _SUBJECT)
+    # As published, notes hold stray quotation marks, and no cell holds a tab.
+    wide = csv_table(text, _SUBJECT, quoted=f"\t{_SUBJECT}\t" not in text).collect()
     footer = _FOOTER.search(text[-1000:])
     if footer is None:
         raise SourceError("It lacks the last line, which names the edition.")
-    # Notes hold stray quotation marks, and no cell holds a tab.
-    wide = pl.read_csv(
-        text.encode(),
-        separator="\t",
-        infer_schema=False,
-        quote_char=None,
-        truncate_ragged_lines=True,
-    )
     by_group = "ISO" not in wide.columns
     wide = wide.with_columns(
         unit="G" + pl.col("WEO Country Group Code") if by_group else "ISO",
-        code=pl.col("WEO Subject Code").replace(_CODES_BEFORE_2010),
+        code=pl.col(_SUBJECT).replace(_CODES_BEFORE_2010),
         scale=pl.col("Scale").replace_strict(_SCALES, default=1.0),
         last_actual=pl.col("Estimates Start After").cast(pl.Int32, strict=False),
     )
-    number = pl.col("value").str.replace_all('[,"]', "").cast(pl.Float64, strict=False)
     rows = years_to_rows(wide, ("unit", "code", "scale", "last_actual"))
+    rows = rows.with_columns(with_decimal_points(rows["value"]))
     if not rows["value"].str.contains(".", literal=True).any():
-        raise SourceError("Its numbers have no decimal points, as if saved with decimal commas.")
+        raise SourceError("Its numbers have lost their decimals.")
+    number = pl.col("value").cast(pl.Float64, strict=False)
     # The files give only the month of their edition, so it counts from that month's end.
-    published = pl.select(pl.date(int(footer[2]), _MONTHS[footer[1]], 1).dt.month_end()).item()
+    published = last_day(int(footer[2]), _MONTHS[footer[1]])
     return _edition(published, rows.with_columns(value=number * pl.col("scale")))
 
 

@@ -16,6 +16,7 @@ from foreshock.sources.source import Dataset, Source
 
 API = "https://api.worldbank.org/v2/country/all/indicator"
 LICENCE = "CC BY 4.0"
+WDI_DATABASE, WGI_DATABASE = 2, 3
 ROWS_PER_PAGE = 20_000
 WDI_LAG = "7 months; none for exchange rates, 12 for debt and budgets, up to 24 for surveys"
 

@@ -1,6 +1,5 @@
 """The Bank for International Settlements: credit, debt service, prices and rates."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +9,10 @@ import polars as pl
 
 from foreshock.errors import SourceError
 from foreshock.sources.download import Downloader
-from foreshock.sources.packed import read_unpacked
-from foreshock.sources.publishers._files import by_hand, opening
+from foreshock.sources.layouts import csv_table, csv_text
 from foreshock.sources.series import Series, to_dataset, years_to_rows
+from foreshock.sources.sheets.delimited import decode
+from foreshock.sources.sheets.numbers import with_decimal_points
 from foreshock.sources.source import Dataset, Source
 from foreshock.tables import Frequency
 
@@ -32,8 +32,8 @@ class Flow:
     family: str
     series: Mapping[str, tuple[str, str, str]]
     """Code, name and unit, by the values of every dimension but the area."""
-    mark: str = ""
-    """A heading of the flow's bulk files, where its dimensions do not tell it from others."""
+    marks: tuple[str, ...] = ()
+    """Headings of the flow's bulk files, where its dimensions do not tell it from others."""
 
     @cached_property
     def source(self) -> Source:
@@ -44,7 +44,7 @@ class Flow:
             {0: "none", 1: "1 month"}.get(self.lag_months, f"{self.lag_months} months"),
             "documented" if self.frequency == "monthly" else "recorded",
             self.fetch,
-            by_hand(self.recognise, lambda file: self.read(read_unpacked(file))),
+            self.read_file,
         )
 
     @property
@@ -56,21 +56,19 @@ class Flow:
     def fetch(self, downloader: Downloader) -> Dataset:
         return downloader.get(self.url, read=self.read_reply)
 
-    def recognise(self, file: Path) -> bool:
-        header = opening(file).partition(b"\n")[0].decode("latin-1")
-        headings = {"", *re.findall(r"\b[A-Z_]+\b", header)}
-        return headings >= {*self.dimensions, self.mark}
-
     def read_reply(self, file: Path) -> Dataset:
-        content = file.read_bytes()
-        if not content.endswith(b"\n"):
+        text = decode(file.read_bytes())
+        if not text.endswith("\n"):
             raise SourceError("It stops in the middle of a line.")
-        return self.read(content)
+        return self.read(text, self.dimensions)
 
-    def read(self, content: bytes) -> Dataset:
+    def read_file(self, file: Path) -> Dataset:
+        headings = (*self.dimensions, *self.marks)
+        return self.read(csv_text(file, *headings), headings)
+
+    def read(self, text: str, headings: tuple[str, ...]) -> Dataset:
         """The API's layout or either bulk one. The flat one has "CODE: Label" for every code."""
-        cells = pl.scan_csv(content, infer_schema=False, encoding="utf8-lossy")
-        cells = cells.rename(lambda heading: heading.partition(":")[0])
+        cells = csv_table(text, *headings, rename=lambda heading: heading.partition(":")[0])
         (area,) = (d for d in self.dimensions if d in _AREAS)
         key = pl.concat_str([_code(d) for d in self.dimensions if d != area], separator=".")
         codes = {values: code for values, (code, _, _) in self.series.items()}
@@ -80,6 +78,7 @@ class Flow:
             rows = cells.select("unit", "code", period="TIME_PERIOD", value="OBS_VALUE").collect()
         else:
             rows = years_to_rows(cells.collect())
+        rows = rows.with_columns(with_decimal_points(rows["value"]))
         series = {
             code: Series(name, self.family, unit, self.frequency)
             for code, name, unit in self.series.values()
@@ -181,7 +180,7 @@ FLOWS = (
         0,
         "financial",
         {"M": ("rate", "Policy rate, end of the month", "% a year")},
-        mark="SUPP_INFO_BREAKS",
+        marks=("SUPP_INFO_BREAKS",),
     ),
 )
 SOURCES = tuple(flow.source for flow in FLOWS)

@@ -5,7 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._files import by_hand, has_sheets, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.raw_cache import today
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Dataset, Source
@@ -19,7 +21,8 @@ SERIES = {
 
 def _read(file: Path) -> Dataset:
     unit = pl.coalesce(pl.col("ccode").replace(".", None), "country_name")
-    wide = table(workbook(file), 0).select(*SERIES, unit=unit, period="year")
+    sheet = open_workbook(file).table(0, "ccode", *SERIES)
+    wide = sheet.select(*SERIES, unit=unit, period="year")
     rows = wide.unpivot(index=["unit", "period"], variable_name="code")
     return to_dataset(SOURCE, rows, SERIES, lag_months=24)
 
@@ -38,6 +41,6 @@ SOURCE = Source(
     "24 months",
     "recorded",
     _fetch,
-    by_hand(has_sheets("Sheet1", columns=("ccode", *SERIES)), _read),
+    _read,
 )
 SOURCES = (SOURCE,)

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.publishers._files import from_workbook, grid, row_starting, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+    row_starting,
+)
 from foreshock.sources.publishers._world_bank import LICENCE
 from foreshock.sources.series import Series, to_dataset
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 from foreshock.tables import WORLD
 
 URL = (
@@ -19,11 +22,11 @@ _PRICES, _INDICES = "Monthly Prices", "Monthly Indices"
 
 
 def _read(file: Path) -> Dataset:
-    book = workbook(file)
+    book = open_workbook(file, _PRICES, _INDICES)
     series: dict[str, Series] = {}
     parts = []
     for sheet in (_PRICES, _INDICES):
-        cells = grid(book, sheet)
+        cells = book.cells(sheet)
         first = row_starting(cells, 0, r"\d{4}M\d\d")
         body = cells.slice(first).filter(pl.nth(0).str.contains(r"^\d{4}M"))
         for column in cells.columns[1:]:
@@ -50,6 +53,7 @@ SOURCE = Source(
     LICENCE,
     "none",
     "recorded",
-    *from_workbook(URL, _read, _PRICES, _INDICES),
+    from_address(URL, _read),
+    _read,
 )
 SOURCES = (SOURCE,)

@@ -6,7 +6,9 @@ import polars as pl
 
 from foreshock.countries import imf_numbers
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._files import by_hand, has_sheets, linked_urls, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Dataset, Source
 
@@ -37,7 +39,8 @@ _CURRENCY_UNIONS = (163, 309)
 
 
 def _read(file: Path) -> Dataset:
-    wide = table(workbook(file), "Dataset").select(
+    sheet = open_workbook(file, "Dataset").table("Dataset", "IFS_Code", "Total liabilities")
+    wide = sheet.select(
         *(
             pl.col(column).cast(pl.Float64, strict=False).alias(c)
             for c, (column, _) in _COLUMNS.items()
@@ -53,8 +56,7 @@ def _read(file: Path) -> Dataset:
 
 
 def _fetch(downloader: Downloader) -> Dataset:
-    urls = linked_urls(downloader, PAGE, r"EWN-dataset[^\"/]*\.xlsx", KNOWN_URL)
-    return downloader.newest(urls, read=_read)
+    return downloader.linked(PAGE, r"EWN-dataset[^\"/]*\.xlsx", KNOWN_URL, read=_read)
 
 
 SOURCE = Source(
@@ -64,6 +66,6 @@ SOURCE = Source(
     "14 months",
     "recorded",
     _fetch,
-    by_hand(has_sheets("Dataset", columns=("IFS_Code", "Total liabilities")), _read),
+    _read,
 )
 SOURCES = (SOURCE,)

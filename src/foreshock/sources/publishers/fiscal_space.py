@@ -4,10 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.publishers._files import from_workbook, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.publishers._world_bank import LICENCE
 from foreshock.sources.series import Series, to_dataset, years_to_rows
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 
 URL = (
     "https://thedocs.worldbank.org/en/doc/31a9f7ffd7c72b9fbed93f3fb79af70a-0050012026"
@@ -23,13 +25,13 @@ def _series(code: str, kind: str, title: str) -> Series:
 
 
 def _read(file: Path) -> Dataset:
-    book = workbook(file)
-    listed = table(book, _LIST).select("Variable Name", "Indicator Type", "Series Name")
+    book = open_workbook(file, _LIST, "ggdy")
+    listed = book.table(_LIST).select("Variable Name", "Indicator Type", "Series Name")
     series = {
         row[0]: _series(*row) for row in listed.drop_nulls().rows() if row[0] in book.sheet_names
     }
     sheets = (
-        table(book, code).select(
+        book.table(code).select(
             pl.selectors.matches(r"^\d{4}$").cast(pl.Float64, strict=False),
             unit="Country Code",
             code=pl.lit(code),
@@ -45,6 +47,7 @@ SOURCE = Source(
     LICENCE,
     "12 months",
     "recorded",
-    *from_workbook(URL, _read, _LIST, "ggdy"),
+    from_address(URL, _read),
+    _read,
 )
 SOURCES = (SOURCE,)

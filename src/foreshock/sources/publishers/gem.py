@@ -5,11 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.download import Downloader
-from foreshock.sources.packed import check_unpacked_size, member_names, read_member
-from foreshock.sources.publishers._files import by_hand, table, workbook
+from foreshock.errors import OtherLayoutError
+from foreshock.sources.layouts import (
+    open_workbook,
+)
+from foreshock.sources.packed import member_names, read_member
 from foreshock.sources.series import Series, columns_to_rows, combine, to_dataset
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.sheets.workbook import Workbook
+from foreshock.sources.source import Dataset, Source, from_address
 
 URL = "https://datacatalogfiles.worldbank.org/ddh-published/0037798/DR0092042/GemDataEXTR.zip"
 
@@ -62,40 +65,28 @@ def _code_of(name: str) -> str | None:
     )
 
 
-def _read_workbook(content: bytes, code: str) -> Dataset:
-    rows = columns_to_rows(table(workbook(content), SERIES[code].frequency), code)
+def _read_workbook(book: Workbook, code: str) -> Dataset:
+    rows = columns_to_rows(book.table(SERIES[code].frequency), code)
     # An exact zero stands for a missing value.
     return to_dataset(SOURCE, rows.filter(pl.col("value") != 0), SERIES, lag_months=2)
 
 
-def _members(file: Path) -> dict[str, str]:
-    return {code: name for name in member_names(file) if (code := _code_of(name))}
-
-
 def _read_zip(file: Path) -> Dataset:
-    members = _members(file)
+    members = {code: name for name in member_names(file) if (code := _code_of(name))}
+    if not members:
+        raise OtherLayoutError("It is not a zip of the Monitor's workbooks.")
     parts = [
-        _read_workbook(read_member(file, f"^{re.escape(name)}$"), code)
+        _read_workbook(Workbook(read_member(file, f"^{re.escape(name)}$")), code)
         for code, name in members.items()
     ]
     absent = ", ".join(code for code in SERIES if code not in members)
     return combine(parts, [f"Series not found: {absent}."] if absent else [])
 
 
-def _is_download(file: Path) -> bool:
-    if not _code_of(file.name):
-        return bool(_members(file))
-    check_unpacked_size(file)
-    return bool({"monthly", "quarterly"} & set(workbook(file).sheet_names))
-
-
-def _read_download(file: Path) -> Dataset:
-    code = _code_of(file.name)
-    return _read_workbook(file.read_bytes(), code) if code else _read_zip(file)
-
-
-def _fetch(downloader: Downloader) -> Dataset:
-    return downloader.get(URL, read=_read_zip)
+def _read_zip_or_workbook(file: Path) -> Dataset:
+    if code := _code_of(file.name):
+        return _read_workbook(open_workbook(file, SERIES[code].frequency), code)
+    return _read_zip(file)
 
 
 SOURCE = Source(
@@ -104,7 +95,7 @@ SOURCE = Source(
     "CC BY 4.0; share prices are third parties'",
     "2 to 3 months; none for market prices",
     "recorded",
-    _fetch,
-    by_hand(_is_download, _read_download),
+    from_address(URL, _read_zip),
+    _read_zip_or_workbook,
 )
 SOURCES = (SOURCE,)

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.publishers._files import from_workbook, grid, row_starting, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+    row_starting,
+)
 from foreshock.sources.publishers._world_bank import LICENCE
 from foreshock.sources.series import Series, to_dataset, years_to_rows
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 
 URL = "https://datacatalogfiles.worldbank.org/ddh-published/0037712/DR0090754/OGHIST.xlsx"
 SERIES = {"class": Series("Income class", "real", "1 (low) to 4 (high)")}
@@ -17,7 +20,7 @@ _USAGE = {"YUG": "SCG"}  # the workbook's Yugoslavia is YUGf
 
 
 def _read(file: Path) -> Dataset:
-    cells = grid(workbook(file), _SHEET)
+    cells = open_workbook(file, _SHEET).cells(_SHEET)
     header = cells.row(row_starting(cells, 1, "Data for calendar year"), named=True)
     years = {year: column for column, year in header.items() if year and year.isdigit()}
     rows = years_to_rows(cells.select(unit=pl.nth(0), code=pl.lit("class"), **years))
@@ -31,6 +34,7 @@ SOURCE = Source(
     LICENCE,
     "7 months",
     "recorded",
-    *from_workbook(URL, _read, _SHEET),
+    from_address(URL, _read),
+    _read,
 )
 SOURCES = (SOURCE,)

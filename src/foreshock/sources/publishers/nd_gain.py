@@ -5,9 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
+from foreshock.sources.layouts import (
+    csv_table,
+)
 from foreshock.sources.packed import read_member
-from foreshock.sources.publishers._files import by_hand, has_member, linked_urls
 from foreshock.sources.series import Series, to_dataset, years_to_rows
+from foreshock.sources.sheets.delimited import decode
 from foreshock.sources.source import Dataset, Source
 
 PAGE = "https://gain.nd.edu/our-work/country-index/download-data/"
@@ -19,23 +22,17 @@ SERIES = {
 }
 
 
-def _member(code: str) -> str:
-    return rf"(^|/){code}/{code}\.csv$"
-
-
 def _read(file: Path) -> Dataset:
+    members = {code: read_member(file, rf"(^|/){code}/{code}\.csv$") for code in SERIES}
     tables = (
-        pl.read_csv(read_member(file, _member(code)), infer_schema=False, encoding="utf8-lossy")
-        .rename(str.strip)
-        .with_columns(unit="ISO3", code=pl.lit(code))
-        for code in SERIES
+        csv_table(decode(content), "ISO3").with_columns(unit="ISO3", code=pl.lit(code)).collect()
+        for code, content in members.items()
     )
     return to_dataset(SOURCE, pl.concat(map(years_to_rows, tables)), SERIES, lag_months=18)
 
 
 def _fetch(downloader: Downloader) -> Dataset:
-    urls = linked_urls(downloader, PAGE, r"ndgain_countryindex_\d{4}\.zip", KNOWN_URL)
-    return downloader.newest(urls, read=_read)
+    return downloader.linked(PAGE, r"ndgain_countryindex_\d{4}\.zip", KNOWN_URL, read=_read)
 
 
 SOURCE = Source(
@@ -45,6 +42,6 @@ SOURCE = Source(
     "18 months",
     "documented",
     _fetch,
-    by_hand(has_member(_member("gain")), _read),
+    _read,
 )
 SOURCES = (SOURCE,)

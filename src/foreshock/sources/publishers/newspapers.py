@@ -4,9 +4,11 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.publishers._files import from_workbook, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.series import Series, to_dataset
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 from foreshock.tables import WORLD
 
 SITE = "https://www.matteoiacoviello.com"
@@ -25,7 +27,8 @@ TPU_SERIES = {"TPU": Series("Trade policy uncertainty", "geopolitics", "index", 
 
 
 def _read_gpr(file: Path) -> Dataset:
-    wide = table(workbook(file), "Sheet1").select(
+    sheet = open_workbook(file, "Sheet1").table("Sheet1", "month", "GPR", "GPRH")
+    wide = sheet.select(
         pl.selectors.matches(r"^GPR(T|A|H|H?C_[A-Z]{3})?$"), period=pl.col("month").dt.month_end()
     )
     rows = wide.unpivot(index="period").with_columns(
@@ -36,7 +39,8 @@ def _read_gpr(file: Path) -> Dataset:
 
 
 def _read_tpu(file: Path) -> Dataset:
-    rows = table(workbook(file), "TPU_MONTHLY").select(
+    sheet = open_workbook(file, "TPU_MONTHLY").table("TPU_MONTHLY", "DATE", "TPU")
+    rows = sheet.select(
         unit=pl.lit(WORLD), code=pl.lit("TPU"), period=pl.col("DATE").dt.month_end(), value="TPU"
     )
     return to_dataset(TPU, rows, TPU_SERIES, lag_months=1)
@@ -48,12 +52,8 @@ GPR = Source(
     "CC BY",
     "1 month",
     "recorded",
-    *from_workbook(
-        f"{SITE}/gpr_files/data_gpr_export.xls",
-        _read_gpr,
-        "Sheet1",
-        columns=("month", "GPR", "GPRH"),
-    ),
+    from_address(f"{SITE}/gpr_files/data_gpr_export.xls", _read_gpr),
+    _read_gpr,
 )
 TPU = Source(
     "tpu",
@@ -61,6 +61,7 @@ TPU = Source(
     "CC BY",
     "1 month",
     "recorded",
-    *from_workbook(f"{SITE}/tpu_files/tpu_web_latest.xlsx", _read_tpu, "TPU_MONTHLY"),
+    from_address(f"{SITE}/tpu_files/tpu_web_latest.xlsx", _read_tpu),
+    _read_tpu,
 )
 SOURCES = (GPR, TPU)

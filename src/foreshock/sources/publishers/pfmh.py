@@ -8,7 +8,9 @@ import polars as pl
 
 from foreshock.errors import NotPublishedError
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._files import by_hand, has_sheets, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.publishers._imf import LICENCE
 from foreshock.sources.series import Series, each_series, to_dataset
 from foreshock.sources.source import Dataset, Source
@@ -42,7 +44,8 @@ def _read_reply(code: str, file: Path) -> Dataset:
 
 
 def _read_workbook(file: Path) -> Dataset:
-    wide = table(workbook(file), "data").select(*SERIES, unit="isocode", period="year")
+    sheet = open_workbook(file, "data").table("data", "isocode", "prim_exp")
+    wide = sheet.select(*SERIES, unit="isocode", period="year")
     rows = wide.unpivot(index=["unit", "period"], variable_name="code")
     return to_dataset(SOURCE, rows, SERIES, lag_months=LAG_MONTHS)
 
@@ -60,6 +63,6 @@ SOURCE = Source(
     "12 months",
     "documented",
     _fetch,
-    by_hand(has_sheets("data", columns=("isocode", "prim_exp")), _read_workbook),
+    _read_workbook,
 )
 SOURCES = (SOURCE,)

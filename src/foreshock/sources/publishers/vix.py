@@ -5,9 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.download import Downloader
 from foreshock.sources.series import Series, to_dataset
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 from foreshock.tables import WORLD
 
 URL = "https://cdn.cboe.com/api/global/us_indices/daily_prices/VIX_History.csv"
@@ -24,10 +23,6 @@ def _read(file: Path) -> Dataset:
     return to_dataset(SOURCE, rows, SERIES, lag_months=0)
 
 
-def _fetch(downloader: Downloader) -> Dataset:
-    return downloader.get(URL, read=_read)
-
-
 # No read_file: every Cboe index has the same columns, so a file cannot be told to be the VIX.
 SOURCE = Source(
     "vix",
@@ -35,7 +30,7 @@ SOURCE = Source(
     "Cboe's terms",
     "none",
     "inferred",
-    _fetch,
+    from_address(URL, _read),
     max_age=timedelta(days=1),
 )
 SOURCES = (SOURCE,)

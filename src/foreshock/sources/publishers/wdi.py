@@ -3,13 +3,21 @@
 import re
 from pathlib import Path
 
-import polars as pl
-
+from foreshock.errors import OtherLayoutError
 from foreshock.sources.download import Downloader
-from foreshock.sources.packed import read_unpacked
-from foreshock.sources.publishers._files import by_hand, opening
-from foreshock.sources.publishers._world_bank import LICENCE, WDI_LAG, fetch_indicators, wdi_series
+from foreshock.sources.layouts import (
+    csv_table,
+    csv_text,
+)
+from foreshock.sources.publishers._world_bank import (
+    LICENCE,
+    WDI_DATABASE,
+    WDI_LAG,
+    fetch_indicators,
+    wdi_series,
+)
 from foreshock.sources.series import to_dataset, years_to_rows
+from foreshock.sources.sheets.numbers import with_decimal_points
 from foreshock.sources.source import Dataset, Source
 
 CODES = (
@@ -65,42 +73,39 @@ CODES = (
     "SP.POP.65UP.TO.ZS",  # share aged 65 and over
 )
 
-_MEMBER = r"^API_.*\.csv$"
-_DATABASE = b"World Development Indicators"
+# DataBank exports other databases in the same layout.
+_DATABASE = re.compile(r"(Data Source|Data from database)\W+World Development Indicators")
 
 
-def _is_download(file: Path) -> bool:
-    first = opening(file, _MEMBER).partition(b"\n")[0]
-    databank = all(heading in first for heading in (b"Country Code", b"Series Code", b" [YR"))
-    return databank or (b"Data Source" in first and _DATABASE in first)
-
-
-def _read_download(file: Path) -> Dataset | None:
+def _read_download(file: Path) -> Dataset:
     """A series' own CSV or zip, which has a preamble, or a DataBank export, which has a footer."""
-    content = read_unpacked(file, _MEMBER)
-    notes = content[:200] + content[-2000:]
-    if _DATABASE not in notes:
-        return None  # DataBank exports other databases in the same layout
-    header = content.rfind(b"\n", 0, content.index(b"Country Code")) + 1
-    wide = pl.read_csv(
-        content[header:], infer_schema=False, encoding="utf8-lossy", truncate_ragged_lines=True
-    ).rename(lambda heading: heading.replace("Series ", "Indicator ").partition(" [YR")[0])
+    text = csv_text(file, "Country Code", member=r"^API_.*\.csv$")
+    notes = text[: text.index("Country Code")] + text[-2000:]
+    if not _DATABASE.search(notes):
+        raise OtherLayoutError("It does not name the World Development Indicators.")
+    wide = csv_table(text, "Country Code", "Indicator Code", rename=_plain).collect()
     wide = wide.rename({"Country Code": "unit", "Indicator Code": "code"}).drop_nulls("code")
     names = dict(wide.select("code", "Indicator Name").unique().rows())
     series = {code: wdi_series(code, name or code) for code, name in names.items()}
-    return to_dataset(SOURCE, years_to_rows(wide), series, lag_months=12, vintage=_updated(notes))
+    rows = years_to_rows(wide)
+    rows = rows.with_columns(with_decimal_points(rows["value"]))
+    return to_dataset(SOURCE, rows, series, lag_months=12, vintage=_updated(notes))
 
 
-def _updated(notes: bytes) -> str | None:
-    text = notes.decode("latin-1")
-    if american := re.search(r"Last Updated: (\d\d)/(\d\d)/(\d{4})", text):
+def _plain(heading: str) -> str:
+    """The same name for a column in both layouts."""
+    return heading.replace("Series ", "Indicator ").partition(" [YR")[0]
+
+
+def _updated(notes: str) -> str | None:
+    if american := re.search(r"Last Updated: (\d\d)/(\d\d)/(\d{4})", notes):
         return american.expand(r"\3-\1-\2")
-    iso = re.search(r"Last Updated Date\W+(\d{4}-\d\d-\d\d)", text)
+    iso = re.search(r"Last Updated Date\W+(\d{4}-\d\d-\d\d)", notes)
     return iso[1] if iso else None
 
 
 def _fetch(downloader: Downloader) -> Dataset:
-    return fetch_indicators(downloader, SOURCE, 2, CODES)
+    return fetch_indicators(downloader, SOURCE, WDI_DATABASE, CODES)
 
 
 SOURCE = Source(
@@ -110,6 +115,6 @@ SOURCE = Source(
     WDI_LAG,
     "recorded",
     _fetch,
-    by_hand(_is_download, _read_download),
+    _read_download,
 )
 SOURCES = (SOURCE,)

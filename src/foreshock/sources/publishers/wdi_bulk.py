@@ -6,12 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.countries import is_aggregate
-from foreshock.sources.download import Downloader
 from foreshock.sources.packed import read_member
-from foreshock.sources.publishers._files import by_hand, has_member
 from foreshock.sources.publishers._world_bank import LICENCE, WDI_LAG, wdi_series
 from foreshock.sources.series import describe, to_dataset, years_to_rows
-from foreshock.sources.source import Dataset, Source
+from foreshock.sources.source import Dataset, Source, from_address
 from foreshock.tables import OBSERVATIONS
 
 URL = "https://databankfiles.worldbank.org/public/ddpext_download/WDI_CSV.zip"
@@ -52,18 +50,14 @@ def _read(file: Path) -> Dataset:
     return Dataset(tables, vintage, tuple(sorted(unmatched)))
 
 
-def _fetch(downloader: Downloader) -> Dataset:
-    return downloader.get(URL, read=_read)
-
-
 SOURCE = Source(
     "wdi-bulk",
     "World Development Indicators, all series",
     LICENCE,
     WDI_LAG,
     "documented",
-    _fetch,
-    by_hand(has_member(_MEMBER), _read),
+    from_address(URL, _read),
+    _read,
     max_age=timedelta(days=30),
 )
 SOURCES = (SOURCE,)

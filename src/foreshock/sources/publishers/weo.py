@@ -2,7 +2,6 @@
 
 from foreshock.sources.download import Downloader
 from foreshock.sources.publishers import _weo
-from foreshock.sources.publishers._files import by_hand
 from foreshock.sources.publishers._imf import LICENCE, XML
 from foreshock.sources.series import to_dataset
 from foreshock.sources.source import Dataset, Source
@@ -33,6 +32,6 @@ SOURCE = Source(
     "10 months",
     "recorded",
     _fetch,
-    by_hand(_weo.is_archive_file, lambda file: _outturns(_weo.read_archive_file(file))),
+    lambda file: _outturns(_weo.read_archive_file(file)),
 )
 SOURCES = (SOURCE,)

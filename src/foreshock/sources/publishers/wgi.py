@@ -5,8 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._files import by_hand, grid, has_sheets, row_starting, workbook
-from foreshock.sources.publishers._world_bank import LICENCE, fetch_indicators
+from foreshock.sources.layouts import (
+    open_workbook,
+    row_starting,
+)
+from foreshock.sources.publishers._world_bank import LICENCE, WGI_DATABASE, fetch_indicators
 from foreshock.sources.series import Series, to_dataset, years_to_rows
 from foreshock.sources.source import Dataset, Source
 
@@ -34,16 +37,16 @@ def _estimates(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_workbook(file: Path) -> Dataset:
-    book = workbook(file)
+    book = open_workbook(file, *_SHEETS.values())
     rows = pl.concat(
-        years_to_rows(_estimates(grid(book, sheet)).with_columns(code=pl.lit(code)))
+        years_to_rows(_estimates(book.cells(sheet)).with_columns(code=pl.lit(code)))
         for code, sheet in _SHEETS.items()
     )
     return to_dataset(SOURCE, rows, SERIES, lag_months=12)
 
 
 def _fetch(downloader: Downloader) -> Dataset:
-    return fetch_indicators(downloader, SOURCE, 3, SERIES, lambda code, _: SERIES[code])
+    return fetch_indicators(downloader, SOURCE, WGI_DATABASE, SERIES, lambda code, _: SERIES[code])
 
 
 SOURCE = Source(
@@ -53,6 +56,6 @@ SOURCE = Source(
     "12 months",
     "documented",
     _fetch,
-    by_hand(has_sheets(*_SHEETS.values()), _read_workbook),
+    _read_workbook,
 )
 SOURCES = (SOURCE,)

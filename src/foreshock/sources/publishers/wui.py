@@ -5,7 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._files import by_hand, has_sheets, linked_urls, table, workbook
+from foreshock.sources.layouts import (
+    open_workbook,
+)
 from foreshock.sources.series import Series, columns_to_rows, to_dataset
 from foreshock.sources.source import Dataset, Source
 from foreshock.tables import WORLD
@@ -27,18 +29,16 @@ _WORLD_COLUMN = "Global (simple average)"
 
 
 def _read(file: Path) -> Dataset:
-    book = workbook(file)
+    book = open_workbook(file, "T1", *_SHEETS.values())
+    world = book.table("T1", _WORLD_COLUMN).select(pl.first(), pl.col(_WORLD_COLUMN).alias(WORLD))
     economies = pl.selectors.first() | pl.selectors.matches("^[A-Z]{3}$")
-    parts = [columns_to_rows(table(book, s).select(economies), code) for code, s in _SHEETS.items()]
-    world = table(book, "T1").select(pl.first(), pl.col(_WORLD_COLUMN).alias(WORLD))
+    parts = [columns_to_rows(book.table(s).select(economies), code) for code, s in _SHEETS.items()]
     rows = pl.concat([*parts, columns_to_rows(world, "world")])
     return to_dataset(SOURCE, rows, SERIES, lag_months=1, usage={WORLD: WORLD})
 
 
 def _fetch(downloader: Downloader) -> Dataset:
-    return downloader.newest(
-        linked_urls(downloader, PAGE, r"WUI_Data\.xlsx", KNOWN_URL), read=_read
-    )
+    return downloader.linked(PAGE, r"WUI_Data\.xlsx", KNOWN_URL, read=_read)
 
 
 SOURCE = Source(
@@ -48,6 +48,6 @@ SOURCE = Source(
     "1 month",
     "recorded",
     _fetch,
-    by_hand(has_sheets("T1", *_SHEETS.values(), columns=(_WORLD_COLUMN,)), _read),
+    _read,
 )
 SOURCES = (SOURCE,)

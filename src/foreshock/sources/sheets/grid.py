@@ -1,6 +1,7 @@
 """Finding the table in a sheet that also holds a title, empty rows and footnotes."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -8,6 +9,10 @@ from foreshock.errors import InputError
 from foreshock.sources.sheets.table import Table
 
 Row = tuple[str | None, ...]
+
+TRIMMED = pl.all().cast(pl.String).str.strip_chars().replace("", None)
+HEADER_ROWS = 200
+"""How far down known headings are looked for."""
 
 _SEARCHED_ROWS = 60
 _REMARK = re.compile(
@@ -19,7 +24,7 @@ _REMARK = re.compile(
 
 def find_table(origin: str, grid: pl.DataFrame, lines: pl.Series, row_word: str) -> Table:
     """`grid` holds every cell as text, and `lines` each row's number in the file."""
-    grid = grid.select(pl.all().str.strip_chars().replace("", None))
+    grid = grid.select(TRIMMED)
     grid = grid.select(column for column in grid if column.null_count() < grid.height)
     if grid.is_empty():
         raise InputError(f"{origin} is empty.")
@@ -45,6 +50,16 @@ def find_table(origin: str, grid: pl.DataFrame, lines: pl.Series, row_word: str)
     if bottom < grid.height:
         table.left_out.append(f"notes or totals from {row_word} {lines[bottom]} on")
     return table
+
+
+def header_number(rows: Iterable[Row], headings: Sequence[str]) -> int | None:
+    """The first row that has all these headings."""
+    return next((number for number, row in enumerate(rows) if set(headings) <= set(row)), None)
+
+
+def named_columns(header: Row) -> list[pl.Expr]:
+    """The first column under each heading, named by it."""
+    return [pl.nth(header.index(name)).alias(name) for name in dict.fromkeys(header) if name]
 
 
 def _header_index(rows: list[Row]) -> int:

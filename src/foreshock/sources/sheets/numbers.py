@@ -33,6 +33,16 @@ def parse(tidied: pl.Series, decimal: str) -> pl.Series:
     return tidied.to_frame().select(number).to_series()
 
 
+def with_decimal_points(text: pl.Series) -> pl.Series:
+    """Numbers written plainly, if the column shows its decimal mark. Other text stays."""
+    if not text.str.contains(",", literal=True).any():
+        return text
+    tidied = tidy(text)
+    if not (lead := votes(tidied)):
+        return text
+    return parse(tidied, "." if lead > 0 else ",").cast(pl.String).fill_null(text)
+
+
 def votes(tidied: pl.Series) -> int:
     """How many more cells can only have a decimal point than can only have a decimal comma."""
     return parse(tidied, ".").count() - parse(tidied, ",").count()

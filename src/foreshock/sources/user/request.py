@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+import polars as pl
+
 from foreshock.errors import InputError
 from foreshock.tables import FAMILIES, Frequency
 
@@ -54,6 +56,10 @@ class Request:
 
 def leave_out(report: Report, what: str) -> None:
     report["left out"] = "; ".join(filter(None, (report.get("left out"), what)))
+
+
+def as_frame(report: Report) -> pl.DataFrame:
+    return pl.DataFrame({"item": list(report), "understood": list(report.values())})
 
 
 def some(names: Sequence[str], most: int = 8) -> str:

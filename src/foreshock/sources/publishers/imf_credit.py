@@ -3,14 +3,12 @@
 from datetime import timedelta
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.publishers._world_bank import LICENCE, fetch_indicators
+from foreshock.sources.publishers._world_bank import LICENCE, WDI_DATABASE, fetch_indicators
 from foreshock.sources.source import Dataset, Source
 
-WORLD_DEVELOPMENT_INDICATORS = 2
 
-
-def fetch(downloader: Downloader) -> Dataset:
-    return fetch_indicators(downloader, SOURCE, WORLD_DEVELOPMENT_INDICATORS, ("DT.DOD.DIMF.CD",))
+def _fetch(downloader: Downloader) -> Dataset:
+    return fetch_indicators(downloader, SOURCE, WDI_DATABASE, ("DT.DOD.DIMF.CD",))
 
 
 SOURCE = Source(
@@ -19,7 +17,7 @@ SOURCE = Source(
     licence=LICENCE,
     lag="12 months",
     wire_format="recorded",
-    fetch=fetch,
+    fetch=_fetch,
     max_age=timedelta(days=365),
 )
 SOURCES = (SOURCE,)
