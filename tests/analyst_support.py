@@ -1,48 +1,12 @@
-"""Workspaces made by rewriting a small one's tables, and questions labelled with their reading."""
+"""Questions labelled with their reading, and a client of `foreshock mcp`."""
 
 import asyncio
-import json
 import os
 import sys
 from pathlib import Path
 
-import polars as pl
-
-from foreshock.estate.workspace import Workspace
 from foreshock.publish.analyst.parse import parse
 from foreshock.publish.analyst.reply import answer
-
-
-def rewritten(source, folder, change):
-    """A new workspace in which each table is `change(name, frame)`."""
-    old, new = Workspace.of(source), Workspace(folder)
-    new.commit({owner: tables_of(old, owner, change) for owner in old.owners()})
-    return new
-
-
-def tables_of(workspace, owner, change):
-    held = (name for name in workspace.table_names() if workspace.files(name, owner))
-    return {name: change(name, workspace.read(name, owner)) for name in held}
-
-
-def renamed(frame, names):
-    """With other names for the units whose codes are the keys."""
-    if not {"unit", "name"} <= set(frame.columns):
-        return frame
-    return frame.with_columns(name=pl.col("unit").replace_strict(names, default=pl.col("name")))
-
-
-def retitled(name, title):
-    """The change that turns one study's tables into another's."""
-
-    def change(table, frame):
-        if table == "studies":
-            study = json.loads(frame["definition"][0]) | {"name": name, "title": title}
-            study["events"]["crisis"] = name
-            frame = frame.with_columns(definition=pl.lit(json.dumps(study)))
-        return frame.with_columns(study=pl.lit(name))
-
-    return change
 
 
 def labelled(file):

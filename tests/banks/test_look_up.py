@@ -1,19 +1,17 @@
 import csv
 import io
-import shutil
 
 import polars as pl
 import pytest
 from bank_support import AWKWARD
-from playwright.sync_api import expect, sync_playwright
+from browser_support import browser_page, downloaded
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from foreshock.cli import app
 from foreshock.jobs.banks import bank_track_record, find_banks
 from foreshock.publish.site import build_site
 from foreshock.publish.words import per_cent
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def test_search_by_name_state_and_certificate(report):
@@ -53,28 +51,26 @@ def test_the_command_says_how_far_to_trust_it(report, view):
     assert rows and all(row["remark" if view == "runs" else "standing"] for row in rows)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
 def test_search_watch_and_open_a_bank_in_a_browser(report):
-    first, faults = build_site(report.workspace).as_uri(), []
+    first = build_site(report.workspace).as_uri()
     bank = find_banks("1", workspace=report.workspace).filter(unit="1").row(0, named=True)
-    with sync_playwright() as driver:
-        quiet = ["--disable-background-networking"]
-        page = driver.chromium.launch(executable_path=CHROMIUM, args=quiet).new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
+    with browser_page() as page:
         page.goto(first)
         rows = page.locator("#banks tbody tr")
         page.get_by_label("Name or certificate").fill("SCRIPT")
         expect(rows).to_have_count(1)
+        (row,) = downloaded(page.locator("#banks"))
+        assert (row["Bank"], row["standing"]) == ("'" + AWKWARD, bank["standing"])
         rows.get_by_role("link").click()
         expect(page.locator("h1")).to_have_text(AWKWARD)
         expect(page.locator("#chance")).to_have_text(per_cent(bank["probability"]))
         expect(page.locator(".standing")).to_have_text(bank["standing"])
         expect(page.locator("#drivers tbody tr")).to_have_count(8)
+        for exhibit in ("#history", "#drivers"):
+            assert downloaded(page.locator(exhibit))[0]["standing"] == bank["standing"]
         page.get_by_role("button", name="On my watchlist").click()
         page.goto(page.url.replace("cert=1", "cert=99999"))
         expect(page.locator("#unknown")).to_be_visible()
         page.goto(first)
         page.get_by_label("Watchlist only").check()
         expect(rows.get_by_role("link")).to_have_text([AWKWARD])
-    assert not faults

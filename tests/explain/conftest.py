@@ -1,9 +1,5 @@
-import shutil
-
 import pytest
 from world_support import run_in_world, small_study
-
-from foreshock.estate.workspace import Workspace
 
 # Simulated series under the catalogue's names, with predictors derived from them.
 DERIVED = {
@@ -22,8 +18,3 @@ DERIVED = {
 def derived_world(tmp_path_factory):
     study = small_study(predictors=DERIVED, protocol={"first_origin": 2021})
     return run_in_world(tmp_path_factory.mktemp("derived"), study)
-
-
-@pytest.fixture
-def copy_of(tmp_path):
-    return lambda workspace: Workspace(shutil.copytree(workspace.root, tmp_path / "copy"))

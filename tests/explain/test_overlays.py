@@ -2,6 +2,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from publish_support import copy_of
 from typer.testing import CliRunner
 from world_support import run_in_world, small_study
 
@@ -35,8 +36,8 @@ def public(workspace, series, day):
 
 
 @pytest.fixture
-def workspace(derived_world, copy_of):
-    return copy_of(derived_world)
+def workspace(derived_world, tmp_path):
+    return copy_of(derived_world, tmp_path)
 
 
 def test_the_desk_continues_the_public_series(workspace):

@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
+from publish_support import copy_of
 from typer.testing import CliRunner
 from world_support import run_in_world
 
@@ -121,9 +122,9 @@ def test_flags(derived_world):
     assert ("wrong sign", "growth") not in flags(signed)
 
 
-def test_changed_data_is_noted_and_a_lever_without_data_flagged(derived_world, copy_of):
+def test_changed_data_is_noted_and_a_lever_without_data_flagged(derived_world, tmp_path):
     assert not scenario(UNIT, workspace=derived_world).notes
-    workspace = copy_of(derived_world)
+    workspace = copy_of(derived_world, tmp_path)
     kept = workspace.read("observations").filter(pl.col("indicator") != "simulated.interest")
     workspace.commit({"source/simulated": {"observations": kept}}, merge=True)
     answer = scenario(UNIT, {"interest": "+5"}, workspace=workspace)

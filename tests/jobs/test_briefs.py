@@ -3,7 +3,7 @@ import re
 import openpyxl
 import polars as pl
 import pytest
-from brief_support import alter, copy_of, words, write_desk
+from publish_support import alter, copy_of, words, write_desk
 from pypdf import PdfReader
 
 import foreshock
@@ -82,23 +82,6 @@ def test_a_withheld_figure_stays_withheld(world, top, own):
     assert row.select("probability", "rival_probability", "alert").row(0) == (None, None, None)
     with pytest.raises(ClaimError, match="too little data"):
         own(f"{{{{ study('debt').forecast('{top.unit}').chance }}}}")
-
-
-@pytest.mark.parametrize(("word", "gone"), [("beats", "loses to"), ("loses", "beats")])
-def test_the_words_follow_the_verdicts_in_every_file(world, top, word, gone):
-    scores = {"model_value": 0.6, "rival_value": 0.7, "diff_low": -0.2, "diff_high": -0.1}
-    alter(world, ["verdicts"], verdict=pl.lit(word), **scores)
-    files = [
-        *foreshock.brief("rivals", workspace=world),
-        *foreshock.brief("country", top.unit, workspace=world),
-        *foreshock.brief("regional", top.unit, workspace=world),
-        *(file for file in foreshock.export(workspace=world) if file.suffix == ".pdf"),
-    ]
-    cells = " ".join(str(cell) for row in sheet(world, "Forecasts").values for cell in row)
-    for text in (*map(words, files), cells):
-        assert f"the model {word}" in text
-        assert gone not in text
-        assert "ties with" not in text
 
 
 def test_a_claim_fails_the_build_once_the_tables_turn(world, own):
@@ -266,4 +249,7 @@ def test_the_site_carries_the_standing_briefs_and_survives_a_bad_desk_file(world
         assert top.standing.pooled.short in words(world.site / "briefs" / name)
     write_desk(world, "[groups")
     build_site(world)
-    assert "Cannot read desk.toml" in words(world.site / "briefs.html")
+    assert all(
+        "Cannot read desk.toml" in words(world.site / page)
+        for page in ("index.html", "briefs.html")
+    )

@@ -2,7 +2,7 @@ from datetime import date
 
 import polars as pl
 import pytest
-from brief_support import DEBT, alter, copy_of, words, write_desk
+from publish_support import DEBT, alter, copy_of, tables_of, words, write_desk
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 from world_support import run_in_world, small_study
@@ -30,8 +30,7 @@ def issued(tmp_path_factory):
 def later(issued, small_world, tmp_path):
     """Years on: the study has been refitted, and the round's window has closed."""
     workspace = copy_of(issued, tmp_path)
-    tables = [t for t in small_world.table_names() if small_world.files(t, DEBT)]
-    workspace.commit({DEBT: {table: small_world.read(table, DEBT) for table in tables}})
+    workspace.commit({DEBT: tables_of(small_world, DEBT)})
     score_rounds(workspace)
     return workspace
 

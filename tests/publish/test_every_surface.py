@@ -1,4 +1,4 @@
-"""Whatever shows a forecast takes its verdict from the tables, and keeps units' names as text."""
+"""Whatever shows a forecast has its verdict and the desk's view, and keeps names as text."""
 
 import csv
 import io
@@ -8,7 +8,9 @@ from html.parser import HTMLParser
 import openpyxl
 import polars as pl
 import pytest
-from analyst_support import over_stdio, renamed, rewritten
+from analyst_support import over_stdio
+from browser_support import browser_page, downloaded
+from publish_support import renamed, rewritten, write_desk
 from pypdf import PdfReader
 from typer.testing import CliRunner
 
@@ -20,6 +22,9 @@ from foreshock.publish.summary import print_summary
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 NAMES = (SCRIPT, FORMULA)
+REASON, COMMENT = "=Eurobond <b>due", "=Talks <i>begin"
+EXHIBITS_A_PAGE = 8
+ONLY_DATES = ("Changes of status", "Dates behind")
 
 
 class Markup(HTMLParser):
@@ -81,6 +86,20 @@ class Surfaces:
     def site_everywhere(self):
         return self._pages(self._site().rglob("*.html"))
 
+    def site_downloads(self):
+        """The files that the browser makes. Each has the verdict, unless it holds only dates."""
+        site, texts = self._site(), []
+        rival = self.report.standing().pooled.rival
+        with browser_page() as page:
+            for path in ("index", f"economies/{self.units[1]}", "models/debt"):
+                page.goto((site / f"{path}.html").as_uri())
+                for figure in page.locator("figure:has([data-download])").all()[:EXHIBITS_A_PAGE]:
+                    rows = [" ".join(row.values()) for row in downloaded(figure)]
+                    if not (figure.get_attribute("data-title") or "").startswith(ONLY_DATES):
+                        assert all(rival in row for row in rows)
+                    texts += rows
+        return " ".join(texts)
+
     def served_scenario(self):
         form = {"study": "debt", "lever": "debt", "kind": "points", "size": "9"}
         return "".join(self._served("scenario", **form, unit=u, where=u) for u in self.units)
@@ -93,6 +112,9 @@ class Surfaces:
 
     def country_brief_pdf(self):
         return " ".join(pdf_text(self._brief("country", unit)[1]) for unit in self.units)
+
+    def rivals_and_forecasts_briefs(self):
+        return self._pages(self._brief("rivals")[:1]) + self._pages(self._brief("forecasts")[:1])
 
     def regional_brief(self):
         return self._pages(self._brief("regional", self.units)[:1])
@@ -144,6 +166,7 @@ class Surfaces:
 
 
 SURFACES = [name for name in vars(Surfaces) if not name.startswith("_")]
+MODEL_ALONE = ("explain_csv", "scenario", "served_scenario", "api_forecasts", "api_ranking")
 
 
 def cells(text):
@@ -170,7 +193,14 @@ def text_of(small_world, tmp_path_factory):
                 return frame.with_columns(verdict=judged.otherwise("verdict"))
             return renamed(frame, dict(zip(units, NAMES, strict=True)))
 
-        return Surfaces(rewritten(small_world, tmp_path_factory.mktemp(verdict), change), units)
+        workspace = rewritten(small_world, tmp_path_factory.mktemp(verdict), change)
+        note = f"unit = '{units[1]}'\ndate = 2025-01-01\n"
+        write_desk(
+            workspace,
+            f"[[overrides]]\n{note}study = 'debt'\nalert = 'green'\nreason = '{REASON}'\n"
+            f"[[comments]]\n{note}text = '{COMMENT}'",
+        )
+        return Surfaces(workspace, units)
 
     @cache
     def text_of(surface, verdict):
@@ -191,3 +221,13 @@ def test_a_reversed_verdict_changes_the_words(text_of, surface):
 @pytest.mark.parametrize("surface", SURFACES)
 def test_names_stay_text(text_of, surface):
     assert [name for name in NAMES if name not in text_of(surface, "loses")] == []
+
+
+@pytest.mark.parametrize("surface", [each for each in SURFACES if each not in MODEL_ALONE])
+def test_an_override_stands_beside_the_figure(text_of, surface):
+    assert REASON in text_of(surface, "loses")
+
+
+@pytest.mark.parametrize("surface", ["explain", "site_units", "country_brief", "analyst", "mcp"])
+def test_what_is_about_one_unit_has_its_comments(text_of, surface):
+    assert COMMENT in text_of(surface, "loses")

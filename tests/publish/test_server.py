@@ -1,11 +1,10 @@
-import shutil
 import socket
 from html import unescape
 
 import pytest
+from publish_support import copy_of
 
 from foreshock.errors import InputError, MissingDataError
-from foreshock.estate.workspace import Workspace
 from foreshock.jobs.scenario import scenario
 from foreshock.jobs.serve import serve
 from foreshock.publish.report import Report
@@ -15,7 +14,7 @@ from foreshock.publish.site.swap import replacing
 
 @pytest.fixture(scope="module")
 def workspace(small_world, tmp_path_factory):
-    copy = Workspace(shutil.copytree(small_world.root, tmp_path_factory.mktemp("served") / "copy"))
+    copy = copy_of(small_world, tmp_path_factory.mktemp("served"))
     with replacing(copy.site) as folder:
         (folder / "index.html").write_text("first page", encoding="utf-8")
     return copy

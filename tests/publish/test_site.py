@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from pathlib import Path
@@ -11,6 +10,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from publish_support import alter, copy_of
 
 from foreshock.errors import MissingDataError, WorkspaceError
 from foreshock.estate.workspace import Workspace
@@ -22,15 +22,6 @@ from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.contents import file_name
 from foreshock.publish.site.swap import replacing
 from foreshock.tables import conform
-
-
-def copy_of(workspace, folder):
-    return Workspace(shutil.copytree(workspace.root, folder / "copy"))
-
-
-def change(workspace, table, *columns):
-    changed = workspace.read(table, "study/debt").with_columns(*columns)
-    workspace.commit({"study/debt": {table: changed}}, merge=True)
 
 
 def pages_of(workspace):
@@ -71,32 +62,16 @@ def test_each_economy_has_its_figure_beside_the_standing(built):
             assert re.search(rf'This forecast\s*</td>.*?"{forecast.probability:.1%}"', html, re.S)
 
 
-@pytest.mark.parametrize(
-    ("verdict", "said", "unsaid"),
-    [("beats", "beats ", "loses to"), ("loses", "loses to ", "beats ")],
-)
-def test_words_follow_the_verdicts(small_world, tmp_path, verdict, said, unsaid):
-    workspace = copy_of(small_world, tmp_path)
-    for table in ("verdicts", "race"):
-        judged = pl.when(pl.col("diff_low").is_not_null()).then(pl.lit(verdict))
-        change(workspace, table, judged.otherwise("verdict").alias("verdict"))
-    pages = pages_of(workspace)
-    for path in ("index.html", "models/debt.html", "economies/S01.html"):
-        assert said in pages[path]
-        assert unsaid not in pages[path]
-
-
 def test_a_withheld_figure_is_nowhere(small_world, tmp_path):
     workspace = copy_of(small_world, tmp_path)
     unit = Report(workspace, "debt").ranking()["unit"][0]
     own = pl.when(pl.col("unit") == unit)
-    for table in ("forecasts", "interim_forecasts"):
-        change(
-            workspace,
-            table,
-            own.then(0.98765).otherwise("probability").alias("probability"),
-            own.then(pl.lit("too little")).otherwise("withheld").alias("withheld"),
-        )
+    alter(
+        workspace,
+        ("forecasts", "interim_forecasts"),
+        probability=own.then(0.98765).otherwise("probability"),
+        withheld=own.then(pl.lit("too little")).otherwise("withheld"),
+    )
     pages = pages_of(workspace)
     assert "Too little" in pages[f"economies/{unit}.html"]
     assert "What drives the figure" not in pages[f"economies/{unit}.html"]
@@ -226,11 +201,11 @@ def test_a_change_of_status_is_listed_apart_from_the_movers(small_world, tmp_pat
     workspace = copy_of(small_world, tmp_path)
     last = Report(workspace, "debt").ranking().filter(status="at risk").row(-1, named=True)
     own = pl.when(unit=last["unit"], origin=last["origin"])
-    change(
+    alter(
         workspace,
-        "forecasts",
-        own.then(0.99).otherwise("probability").alias("probability"),
-        own.then(pl.lit("unknown")).otherwise("status").alias("status"),
+        ["forecasts"],
+        probability=own.then(0.99).otherwise("probability"),
+        status=own.then(pl.lit("unknown")).otherwise("status"),
     )
     html = pages_of(workspace)["index.html"].partition("Rises since")[2]
     movers, _, shifts = html.partition("Changes of status since")

@@ -1,36 +1,32 @@
-"""The main paths in Chromium. Any console error, dialog or outside request fails a test."""
+"""The main paths in Chromium."""
 
-import csv
-import shutil
 import subprocess
 import sys
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browser_support import browser_page, downloaded
+from playwright.sync_api import expect
+from publish_support import DEBT, copy_of, tables_of
 
-from foreshock.estate.workspace import Workspace
 from foreshock.publish.report import OWNER, SIMULATED, Report
 from foreshock.publish.site import build_site
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "../x", "CON"]
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
 
 
 @pytest.fixture(scope="module")
 def report(small_world, tmp_path_factory):
     """Of `debt`, beside a copy called `fiscal` and one called `own`, whose units are awkward."""
-    workspace = Workspace(shutil.copytree(small_world.root, tmp_path_factory.mktemp("b") / "copy"))
+    workspace = copy_of(small_world, tmp_path_factory.mktemp("browser"))
     riskiest = Report(workspace, "debt").ranking().head(len(AWKWARD))
     awkward = dict(zip([*riskiest["unit"], *riskiest["name"]], AWKWARD * 2, strict=True))
-    names = [name for name in workspace.table_names() if workspace.files(name, "study/debt")]
     for study, renamed in (("fiscal", {"": ""}), ("own", awkward)):
         tables = {
-            name: workspace.read(name, "study/debt")
-            .with_columns(pl.col(pl.String).replace(renamed))
-            .with_columns(study=pl.lit(study))
-            for name in names
+            name: table.with_columns(pl.col(pl.String).replace(renamed)).with_columns(
+                study=pl.lit(study)
+            )
+            for name, table in tables_of(workspace, DEBT).items()
         }
         workspace.commit({OWNER + study: tables})
     build_site(workspace)
@@ -54,31 +50,10 @@ def served(report):
             server.terminate()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        quiet = ["--disable-background-networking"]
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
-
-
 @pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
-    local = ("file:", "blob:", "http://127.0.0.1:")
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-def downloaded(page, figure):
-    with page.expect_download() as download:
-        figure.locator("[data-download]").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+def page():
+    with browser_page() as page:
+        yield page
 
 
 def listed(page):
@@ -119,7 +94,7 @@ def test_from_the_map_to_an_economy_and_its_model(page, disk, report):
     expect(panel.locator(".from-disk")).to_contain_text("foreshock serve")
     expect(panel.get_by_role("button", name="Run the scenario")).to_be_disabled()
 
-    last = downloaded(page, panel.locator(".chart"))[-1]
+    last = downloaded(panel.locator(".chart"))[-1]
     assert float(last["Chance of a crisis"]) == pytest.approx(forecast.probability, rel=1e-4)
     assert (last["standing"], last["data"]) == (str(forecast.standing), SIMULATED)
     panel.get_by_text("Show the numbers").press("Enter")
@@ -133,13 +108,11 @@ def test_from_the_map_to_an_economy_and_its_model(page, disk, report):
     assert page.evaluate("[...document.querySelectorAll('canvas')].every(c => Chart.getChart(c))")
 
 
-@pytest.mark.parametrize(
-    "path", ["index", "economies/S01", "models", "models/debt", "global", "data"]
-)
-def test_pages_fit_a_phone(page, disk, path):
+def test_pages_fit_a_phone(page, disk):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(f"{disk}{path}.html")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for path in ("index", "economies/S01", "models", "models/debt", "global", "data"):
+        page.goto(f"{disk}{path}.html")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
 
 def test_awkward_names_stay_text(page, disk):
@@ -148,10 +121,6 @@ def test_awkward_names_stay_text(page, disk):
         page.locator(".heat tbody a").nth(place).click()
         expect(page.locator("h1")).to_have_text(name)
         assert page.url.startswith(disk + "studies/own/") and "~" in page.url
-    page.go_back()
-    rows = downloaded(page, page.locator("#ranking"))
-    assert [row["name"] for row in rows[:4]] == [AWKWARD[0], "'=1+1", *AWKWARD[2:]]
-    assert all(row["standing"].startswith("Against its strongest rival") for row in rows)
 
 
 def test_a_live_scenario(page, served, report):
@@ -166,5 +135,6 @@ def test_a_live_scenario(page, served, report):
     form.get_by_label("Size").last.fill("10")
     form.get_by_label("Size").last.press("Enter")
     expect(form.locator(".standing")).to_have_text(str(report.standing()), timeout=60_000)
-    row = downloaded(page, form.locator("figure").first)[0]
+    row = downloaded(form.locator("figure").first)[0]
+    assert row["standing"] == str(report.standing())
     assert float(row["After"]) < float(row["Before"])

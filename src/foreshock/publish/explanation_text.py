@@ -1,9 +1,13 @@
-"""What `explain` prints, and overlays wherever they are shown."""
+"""What `explain` prints, and the desk's overlays and overrides wherever they are shown."""
+
+from collections.abc import Sequence
 
 import polars as pl
 
 from foreshock.publish import words
+from foreshock.publish.desk import Desk
 from foreshock.publish.explanation import Explanation
+from foreshock.publish.report import Report
 from foreshock.publish.terminal import (
     per_cent,
     points,
@@ -70,6 +74,14 @@ def print_heading(answer: Explanation) -> None:
     say(f"{answer.standing}\n")
 
 
+def print_desk(report: Report, units: Sequence[str]) -> None:
+    """The overrides on these units, and for a single one its comments."""
+    desk = Desk(report.workspace, lenient=True)
+    comments = desk.remarks(units) if len(units) == 1 else []
+    if lines := list(filter(None, (desk.problem, *desk.judgements(report, units), *comments))):
+        say("\n".join(lines) + "\n")
+
+
 def print_overlays(answer: Explanation) -> None:
     if "overlays" not in answer:
         return
@@ -121,6 +133,8 @@ def _print_unit(answer: Explanation) -> None:
         figure = f"{chance} ({low} to {high})"
     told = ", ".join(filter(None, (figure, forecast["alert"], forecast["remark"])))
     say(f"{forecast['name']} at {forecast['origin']}: {told}.\n")
+    if answer.model == HEADLINE and forecast["origin"] == answer.report.origin:
+        print_desk(answer.report, [forecast["unit"]])
     if drivers.is_empty():
         return
     partly = pl.format("{} from missing values", points("from_missing"))

@@ -6,18 +6,11 @@ from foreshock.explain.overlays import OVERLAID, overlaid
 from foreshock.publish.desk import Desk
 from foreshock.publish.site.contents import Shown
 
-OVERRIDES = pl.Schema(
-    {"unit": pl.String(), "probability": pl.Float64(), "alert": pl.String(), "date": pl.Date()}
-    | {"author": pl.String(), "reason": pl.String()}
-)
-
 
 def outlook(study: Shown, desk: Desk) -> pl.DataFrame:
     """Riskiest first. The desk's figures have columns of their own, and change no other."""
     numbers = overlaid(study.workspace, study.name)
     overlays = numbers.forecasts if numbers else pl.DataFrame(schema=OVERLAID)
-    judged = desk.overrides(study.name, study.origin)
-    overrides = pl.DataFrame([vars(o) | {"unit": unit} for unit, o in judged.items()], OVERRIDES)
     table = study.now.with_columns(
         median=pl.median("probability"),
         later_verdict=pl.lit(f"{study.trust.later.sample}, {study.trust.later.short}"),
@@ -27,7 +20,6 @@ def outlook(study: Shown, desk: Desk) -> pl.DataFrame:
         overlays.select(
             "unit", "overlays", overlay_probability="after", overlay_alert="alert_after"
         ),
-        overrides.select("unit", pl.exclude("unit").name.prefix("override_")),
     ):
         table = table.join(beside, on="unit", how="left", maintain_order="left")
-    return table
+    return desk.with_overrides(study, table)

@@ -4,7 +4,7 @@ import polars as pl
 
 from foreshock.explain.overlays import overlaid
 from foreshock.publish.explanation import Explanation
-from foreshock.publish.explanation_text import print_overlays
+from foreshock.publish.explanation_text import print_desk, print_overlays
 from foreshock.publish.findings import findings
 from foreshock.publish.report import Report
 from foreshock.publish.terminal import console, frame_table, per_cent, print_rule, say
@@ -24,6 +24,7 @@ def print_summary(report: Report) -> None:
     say(str(report.standing()))
     say(f"Outcomes are known to {report.about['outcomes_known_through']}.")
     out.print(frame_table(_riskiest(report, ranking)))
+    print_desk(report, ranking["unit"].to_list())
     if desk := overlaid(report.workspace, report.name):
         print_overlays(Explanation(report, HEADLINE, desk.tables()))
     if in_crisis := ranking.filter(status=IN_CRISIS)["name"].sort().to_list():

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from analyst_support import retitled, rewritten, tables_of
+from publish_support import retitled, rewritten, tables_of
 
 from foreshock.countries import economies
 from foreshock.studies.load import DEFAULT_STUDIES

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 import pytest
-from analyst_support import rewritten
+from publish_support import rewritten
 from typer.testing import CliRunner
 
 from foreshock import Report, ask, explain_forecast, scenario

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from analyst_support import labelled, reading, renamed, rewritten
+from analyst_support import labelled, reading
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from publish_support import renamed, rewritten
 
 from foreshock import ask
 from foreshock.countries import economies

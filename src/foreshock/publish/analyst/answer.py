@@ -24,6 +24,7 @@ class Passage:
     ) -> None:
         self.study, self.model, self.lines = report.name, model, list(lines)
         self.heading = (heading or report.heading) + f", model {model}" * (model != HEADLINE)
+        self.origin = report.origin
         self.standing = report.standing(model)
         self.rows = rows.drop("study", "standing", strict=False)
 

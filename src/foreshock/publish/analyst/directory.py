@@ -1,4 +1,4 @@
-"""What a workspace can be asked about: its studies, and their units by name."""
+"""What a workspace can be asked about: its studies, their units by name, and the desk's groups."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from foreshock.publish.analyst.question import (
     Unit,
 )
 from foreshock.publish.analyst.vocabulary import Meaning, ModelName, StudyName, key_of, spelt
+from foreshock.publish.desk import Desk
 from foreshock.publish.report import Report, study_names
 from foreshock.studies.load import DEFAULT_STUDIES
 
@@ -30,10 +31,15 @@ Entry = tuple[str, str, str]
 
 class Directory:
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
         self.reports = {name: Report(workspace, name) for name in study_names(workspace)}
         if not self.reports:
             raise MissingDataError(f"{workspace.root} has no results. `foreshock run` makes them.")
+        self.desk = Desk(workspace, lenient=True)
+        self.desk_groups = {
+            key_of(name + word): Group(name, units=tuple(members))
+            for word in (" group", "")
+            for name, members in self.desk.groups.items()
+        }
         self._units = self._of_all("study_units", "study", "unit", "name", "region")
         self.by_code: dict[str, list[Entry]] = {}
         self.by_name: dict[str, list[Entry]] = {}
@@ -88,8 +94,10 @@ class Directory:
     def usual_studies(self, question: Question) -> list[str]:
         """Where none is named: the default studies that hold the units, or else any that does."""
         units, regions = question.units, [r for group in question.groups for r in group.regions]
+        members = [unit for group in question.groups for unit in group.units]
         holding = [n for n in self.reports if not units or any(n in u.codes for u in units)]
-        there = set(self._units.filter(pl.col("region").is_in(regions))["study"])
+        inside = pl.col("region").is_in(regions) | pl.col("unit").is_in(members)
+        there = set(self._units.filter(inside)["study"])
         holding = [name for name in holding if name in there] or holding
         usual = [name for name in holding if name in DEFAULT_STUDIES]
         if not usual or not all(set(usual) & set(unit.codes) for unit in units):

@@ -1,4 +1,4 @@
-"""Finding the units that a question names, without taking ordinary words for them."""
+"""Finding the units and desk groups that a question names, and no ordinary word with them."""
 
 import re
 from functools import cached_property
@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from foreshock import countries
 from foreshock.publish.analyst.directory import Directory, Entry
-from foreshock.publish.analyst.question import Unit
+from foreshock.publish.analyst.question import Group, Unit
 from foreshock.publish.analyst.vocabulary import (
     LONGEST_PHRASE,
     Lexicon,
@@ -23,6 +23,10 @@ UNIT = "@"
 """Stands where a unit was named."""
 BEFORE_A_CODE = ("bank", "cert", "certificate", "unit", "code", "id")
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_JOINING = (",", ";", "?", "and", "former")
+"""No name begins or ends with one of these."""
+_WATCHLIST = "watchlist"
+"""It asks for a ranking, unless the desk has a group of that name."""
 _ENDINGS = ("n", "an", "ian", "i", "ese", "ic")
 
 Match = tuple[int, list[Entry]]
@@ -34,6 +38,7 @@ class Names:
 
     def __init__(self, text: str, directory: Directory, lexicon: Lexicon) -> None:
         self.units: list[Unit] = []
+        self.groups: list[Group] = []
         self.notes: list[str] = []
         self.rest: list[str] = []
         self._directory, self._lexicon, self._text = directory, lexicon, text
@@ -53,6 +58,10 @@ class Names:
             return 1
         size, entries = self._quoted(place) or self._exact(place) or (0, [])
         phrase, exact = self._lexicon.longest(self._plain, place), bool(size)
+        if length := self._desk_group(place, at_least=max(size + 1, phrase)):
+            self.groups.append(self._directory.desk_groups[self._key(place, length)])
+            self.rest.append(",")
+            return length
         if phrase > size and (phrase > 1 or not self._partial(place)):
             self.rest += self._plain[place : place + phrase]
             return phrase
@@ -64,7 +73,7 @@ class Names:
             self.rest.append(self._corrected(self._plain[place]))
             return 1
         said = self._typed(place, size)
-        same_name = exact and key_from(self._plain[place : place + size]) in self._directory.by_name
+        same_name = exact and self._key(place, size) in self._directory.by_name
         unit = self._directory.choose(said, entries, one_name=not same_name)
         if key_of(said) != key_of(unit.name):
             self.notes.append(f'I took "{said}" as {unit.name}'.rstrip(".") + ".")
@@ -84,13 +93,25 @@ class Names:
         return None
 
     def _exact(self, place: int) -> Match | None:
-        for size in range(min(LONGEST_PHRASE, len(self._words) - place), 0, -1):
-            edges = {self._plain[place], self._plain[place + size - 1]}
-            if edges.isdisjoint((",", ";", "?", "and", "former")) and (
-                entries := self._named(place, size) or self._coded(place, size)
-            ):
+        for size in self._sizes(place):
+            if entries := self._named(place, size) or self._coded(place, size):
                 return size, entries
         return None
+
+    def _desk_group(self, place: int, at_least: int) -> int:
+        """The number of words in its name. One called Debt, say, goes by "the debt group"."""
+        word, groups = self._plain[place], self._directory.desk_groups
+        size = next((n for n in self._sizes(place) if self._key(place, n) in groups), 0)
+        is_region = any(isinstance(each, Group) for each in self._lexicon.meanings.get(word, ()))
+        if size == 1 and self._lexicon.is_ordinary(word) and not is_region and word != _WATCHLIST:
+            return 0
+        return size if size >= at_least else 0
+
+    def _sizes(self, place: int) -> list[int]:
+        """The numbers of words that a name beginning here could have, the most first."""
+        sizes = range(min(LONGEST_PHRASE, len(self._words) - place), 0, -1)
+        plain = self._plain
+        return [n for n in sizes if {plain[place], plain[place + n - 1]}.isdisjoint(_JOINING)]
 
     def _named(self, place: int, size: int) -> list[Entry]:
         plain, typed = self._plain[place : place + size], self._typed(place, size)
@@ -176,7 +197,7 @@ class Names:
         for size in range(min(end - place, LONGEST_PHRASE), 0, -1):
             if not any(self._is_strange(place + n) for n in range(size)):
                 break
-            start = key_from(self._plain[place : place + size]) + " "
+            start = self._key(place, size) + " "
             if entries := [e for name in alike if name.startswith(start) for e in by_name[name]]:
                 return size, entries
         return None
@@ -204,6 +225,9 @@ class Names:
 
     def _follows(self, place: int, *words: str) -> bool:
         return place > 0 and self._plain[place - 1] in words
+
+    def _key(self, place: int, size: int) -> str:
+        return key_from(self._plain[place : place + size])
 
     def _typed(self, place: int, size: int) -> str:
         return self._text[self._words[place].start : self._words[place + size - 1].end]

@@ -65,6 +65,7 @@ def parse(text: str, directory: Directory) -> Question:
     if not question.moves:
         plain = _read_thresholds(question, plain)
     meanings, left = lexicon.read(plain.split())
+    meanings += names.groups
     cues = {meaning for meaning in meanings if isinstance(meaning, str)}
     question.focus = [meaning for meaning in meanings if isinstance(meaning, Indicator)]
     if supposing and question.focus:
@@ -101,7 +102,7 @@ def _read_cues(
         groups = [Group(region, regions=(region,))] if region else []
     by_income = [group for group in groups if group.incomes]
     if len(by_income) > 1 or len(groups) - len(by_income) > 1:
-        raise CannotAnswer("I can take one region and one income group at a time.")
+        raise CannotAnswer("I can take one region or desk group, and one income group, at a time.")
     question.groups = groups
     if len(models := {m.name for m in meanings if isinstance(m, ModelName)}) == 1:
         question.model = models.pop()

@@ -2,12 +2,14 @@
 
 import pkgutil
 from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
 from foreshock.errors import InputError
 from foreshock.estate.workspace import Workspace
 from foreshock.publish.analyst.answer import Answer, Passage
+from foreshock.publish.analyst.desk_notes import add_overrides, comments
 from foreshock.publish.analyst.directory import Directory
 from foreshock.publish.analyst.origins import Excerpt
 from foreshock.publish.analyst.parse import parse
@@ -43,11 +45,13 @@ def answer(workspace: Workspace, read: Callable[[Directory], Question]) -> Answe
     """A question back and a refusal are answers, not errors."""
     directory = Directory(workspace)
     try:
-        return _reply(directory, read(directory))
+        reply = _reply(directory, read(directory))
     except Unclear as doubt:
-        return Answer(Kind.question, [str(doubt)])
+        reply = Answer(Kind.question, [str(doubt)])
     except CannotAnswer as reason:
-        return Answer(Kind.refusal, [str(reason)])
+        reply = Answer(Kind.refusal, [str(reason)])
+    problem = directory.desk.problem
+    return replace(reply, notes=[*reply.notes, problem]) if problem else reply
 
 
 def _reply(directory: Directory, question: Question) -> Answer:
@@ -58,12 +62,17 @@ def _reply(directory: Directory, question: Question) -> Answer:
     write = pkgutil.resolve_name(f"{__package__}.{WRITERS[question.kind]}")
     passages, declined = [], []
     for study in question.studies:
+        report = directory.reports[study]
         try:
-            passages.append(write(directory.reports[study], question))
+            passage = write(report, question)
         except Unclear:
             raise
         except InputError as reason:
             declined.append(str(reason))
+        else:
+            add_overrides(passage, report, question, directory.desk)
+            passages.append(passage)
+    question.notes += comments(question, directory.desk) if passages else []
     notes = list(dict.fromkeys([*question.notes, *declined]))
     return Answer(question.kind if passages else Kind.refusal, notes, passages)
 

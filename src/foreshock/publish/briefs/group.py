@@ -11,7 +11,6 @@ from foreshock.publish.site.blocks import Row, rows_by
 from foreshock.publish.site.contents import LEVEL, Shown
 from foreshock.studies.vocabulary import HEADLINE
 
-COMMENTS = 3
 GRAVEST_FIRST = ("crisis", "red", "yellow", "green", "none")
 
 
@@ -49,10 +48,10 @@ def desk(subject: Subject) -> Row:
         {"study": study, "now": now}
         for study in subject.studies
         for now in subject.own_forecasts(study)
-        if now["override_date"] or now["overlay_probability"] is not None
+        if now["override"] or now["overlay_probability"] is not None
     ]
     units = subject.units or list(subject.desk.units.names)
-    comments = [(subject.name_of(c.unit), c) for c in subject.desk.comments_on(units, COMMENTS)]
+    comments = [(subject.name_of(c.unit), c) for c in subject.desk.comments_on(units)]
     return {"figures": figures, "comments": comments, "several": len(units) > 1}
 
 

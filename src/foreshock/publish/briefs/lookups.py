@@ -77,7 +77,8 @@ class StudyView:
         return [ForecastView(self._study, r) for r in self._subject.own_forecasts(self._study)]
 
     def forecast(self, unit: str) -> ForecastView:
-        row = self._subject.forecasts(self._study).get(self._subject.desk.units.find(str(unit)))
+        code = self._subject.desk.units.find(str(unit), [self.name])
+        row = self._subject.forecasts(self._study).get(code)
         if row is None:
             raise ClaimError(f"{self.name} has no current forecast for {unit}.")
         return ForecastView(self._study, row)

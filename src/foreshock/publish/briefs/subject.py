@@ -24,14 +24,16 @@ class Subject:
         *,
         studies: Sequence[str] = (),
         since: str | None = None,
+        desk: Desk | None = None,
     ) -> None:
         """`about` holds units, groups, regions and income groups; with none, it is all units."""
         self.contents, self.workspace = contents, contents.workspace
+        self._desk = desk
         self.quoted: dict[str, Shown] = {}
         """The studies whose figures have been looked up, and whose standing must be printed."""
         self._outlooks: dict[str, dict[str, Row]] = {}
         self._since = since and Round(self.workspace, since)
-        members = dict(map(self._members, about))
+        members = dict(self._members(text, studies) for text in about)
         self.title = ", ".join(members)
         self.units = list(dict.fromkeys(unit for each in members.values() for unit in each))
         if len(self.units) > MOST_UNITS:
@@ -46,7 +48,7 @@ class Subject:
 
     @cached_property
     def desk(self) -> Desk:
-        return Desk(self.workspace)
+        return self._desk or Desk(self.workspace)
 
     @cached_property
     def since(self) -> Round | None:
@@ -73,10 +75,12 @@ class Subject:
         return self.quoted.setdefault(study.name, study)
 
     def forecasts(self, study: Shown) -> dict[str, Row]:
-        """Rows of `outlook` by unit, riskiest first."""
+        """Rows of `outlook` by unit, riskiest first, each with its `override` or None."""
         if self.quote(study).name not in self._outlooks:
-            rows = outlook(study, self.desk).to_dicts()
-            self._outlooks[study.name] = {row["unit"]: row for row in rows}
+            rows, judged = outlook(study, self.desk).to_dicts(), self.desk.overrides(study)
+            self._outlooks[study.name] = {
+                row["unit"]: row | {"override": judged.get(row["unit"])} for row in rows
+            }
         return self._outlooks[study.name]
 
     def own_forecasts(self, study: Shown) -> list[Row]:
@@ -87,7 +91,7 @@ class Subject:
     def name_of(self, unit: str) -> str:
         return self.desk.units.names[unit]
 
-    def _members(self, text: str) -> tuple[str, list[str]]:
+    def _members(self, text: str, studies: Sequence[str]) -> tuple[str, list[str]]:
         units = pl.concat(board.units for board in self.contents.boards)
         groups = dict(self.desk.groups)
         for column in ("region", "income"):
@@ -97,7 +101,7 @@ class Subject:
             if name.casefold() == text.strip().casefold():
                 return name, members
         try:
-            unit = self.desk.units.find(text, groups)
+            unit = self.desk.units.find(text, studies, groups)
         except InputError as error:
             raise InputError(f"{error} The groups are: {'; '.join(sorted(groups))}.") from None
         return self.name_of(unit), [unit]

@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from foreshock.estate.workspace import Workspace
 from foreshock.progress import Progress, silent
-from foreshock.publish.site.blocks import Page
+from foreshock.publish.site.blocks import Custom, Page
 from foreshock.publish.site.contents import Contents
 from foreshock.publish.site.pages import (
     banks,
@@ -20,6 +21,7 @@ from foreshock.publish.site.pages import (
 )
 from foreshock.publish.site.render import HERE, render
 from foreshock.publish.site.swap import replacing
+from foreshock.tables import NOT_RUN
 from foreshock.threads import one_thread
 
 PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
@@ -46,7 +48,8 @@ def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
             progress("Site", done, len(PAGES) + 1)
             pages += make(contents)
         menu = {page.menu: page.path for page in pages if page.menu and page.leads_menu}
-        for page in pages:
+        notice = _not_run(contents)
+        for page in (replace(page, top=[*notice, *page.top]) for page in pages):
             simulated = contents.simulated and not page.real
             html = render("page.html", page=page, root=page.root, menu=menu, simulated=simulated)
             for path, content in {page.path: html.encode(), **page.files}.items():
@@ -58,3 +61,10 @@ def build_site(workspace: Workspace, progress: Progress = silent) -> Path:
             shutil.copyfile(source, folder / "static" / source.name)
     progress("Site", 1, 1)
     return workspace.site / "index.html"
+
+
+def _not_run(contents: Contents) -> list[Custom]:
+    """Every page names the studies that are missing or out of date, and says why."""
+    origins = {study.name: study.origin for study in contents.studies}
+    reasons = contents.workspace.read("not_run", empty=NOT_RUN).rows()
+    return [Custom("not_run.html", {"reasons": reasons, "origins": origins})] if reasons else []

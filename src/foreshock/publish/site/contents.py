@@ -14,6 +14,7 @@ from foreshock.backtest.samples import periods_of
 from foreshock.errors import ForeshockError, MissingDataError
 from foreshock.estate.workspace import Workspace
 from foreshock.publish.banks.register import is_of_banks
+from foreshock.publish.desk import Desk
 from foreshock.publish.report import Report, study_names
 from foreshock.publish.site.blocks import Row
 from foreshock.publish.verdict import BY_VERDICT, Standing
@@ -247,6 +248,11 @@ class Contents:
         others = (Board((each,), main=False) for each in self.studies if each not in main)
         self.boards = [Board(tuple(main), main=True), *others] if main else []
         self.simulated = any(board.simulated for board in self.boards)
+
+    @cached_property
+    def desk(self) -> Desk:
+        """A slip in the desk's file must not cost a run its site."""
+        return Desk(self.workspace, lenient=True)
 
     def board_of(self, study: Shown) -> Board:
         return next(board for board in self.boards if study in board.studies)

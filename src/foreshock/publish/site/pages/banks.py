@@ -10,7 +10,7 @@ from foreshock.publish.banks import runs
 from foreshock.publish.banks.register import EARLIER, Register
 from foreshock.publish.site.blocks import Column, Custom, Page, Row, Section, Table
 from foreshock.publish.site.contents import Board, Contents, Shown
-from foreshock.publish.site.pages import bank_data
+from foreshock.publish.site.pages import bank_data, desk
 from foreshock.publish.verdict import METRIC_NAMES
 from foreshock.publish.words import capitalised, count, day
 from foreshock.publish.years import CAUGHT, by_year, years_won
@@ -25,13 +25,14 @@ _ASSETS = Column("assets_million", "Assets, $m", "number")
 
 def pages(contents: Contents) -> Iterator[Page]:
     for number, board in enumerate(each for each in contents.boards if each.of_banks):
-        yield from _pages(board, leads=number == 0)
+        yield from _pages(contents, board, leads=number == 0)
 
 
-def _pages(board: Board, *, leads: bool) -> Iterator[Page]:
+def _pages(contents: Contents, board: Board, *, leads: bool) -> Iterator[Page]:
     register = Register(board.studies[0])
+    judged = [desk.section(contents.desk, board)]
     linked = {
-        "Search": replace(_search(board, register), leads_menu=leads),
+        "Search": replace(_search(board, register), leads_menu=leads, sections=judged),
         "Failures": _record(board, register),
         "Run vulnerability": _runs(board),
     }

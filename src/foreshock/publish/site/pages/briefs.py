@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from foreshock.errors import ForeshockError
 from foreshock.publish.briefs.document import build
 from foreshock.publish.briefs.subject import Subject
-from foreshock.publish.desk import Desk
 from foreshock.publish.rounds.record import BACKDATED, NONE_ISSUED, in_words, track_record
 from foreshock.publish.site.blocks import Column, Page, Section, Table
 from foreshock.publish.site.contents import Contents
@@ -19,13 +18,14 @@ def pages(contents: Contents) -> Iterator[Page]:
 
 
 def _briefs(contents: Contents) -> Page:
-    briefs, problem = [build("rivals", Subject(contents))], ""
-    try:
-        for group in Desk(contents.workspace).groups:
-            briefs.append(build("regional", Subject(contents, [group])))
-    except ForeshockError as error:
-        # A slip in the desk's file must not cost a run its site.
-        problem = f"Not every group's brief was built. {error}"
+    desk = contents.desk
+    briefs, problems = [build("rivals", Subject(contents, desk=desk))], [desk.problem]
+    for group in desk.groups:
+        try:
+            briefs.append(build("regional", Subject(contents, [group], desk=desk)))
+        except ForeshockError as error:
+            problems.append(f"The brief on {group} was not built. {error}")
+    problem = " ".join(filter(None, problems))
     rows = [
         {"title": each.title, "page": f"briefs/{each.stem}.html", "pdf": f"briefs/{each.stem}.pdf"}
         | {"format": "PDF"}

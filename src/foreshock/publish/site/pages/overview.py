@@ -19,6 +19,7 @@ from foreshock.publish.site.blocks import (
     rows_by,
 )
 from foreshock.publish.site.contents import MOST_PAGES_MAIN, Board, Contents, Shown
+from foreshock.publish.site.pages import desk
 from foreshock.publish.site.render import HERE
 from foreshock.publish.words import count, day
 from foreshock.studies.vocabulary import IN_CRISIS
@@ -31,11 +32,11 @@ DOWNLOADED = ("study", *FORECAST_COLUMNS)
 def pages(contents: Contents) -> Iterator[Page]:
     for board in contents.boards:
         if not board.of_banks:
-            yield _page(board, contents.boards[1:] if board.main else [])
+            yield _page(contents, board)
 
 
-def _page(board: Board, others: list[Board]) -> Page:
-    first = board.studies[0]
+def _page(contents: Contents, board: Board) -> Page:
+    first, others = board.studies[0], contents.boards[1:] if board.main else []
     now = {study.name: study.now_by_unit for study in board.studies}
     units = board.units.head(MOST_ROWS).to_dicts()
     shared = {"board": board, "now": now, "units": units}
@@ -60,6 +61,7 @@ def _page(board: Board, others: list[Board]) -> Page:
         ],
         sections=[
             Section("Ranking", [Custom("heat_table.html", table)]),
+            desk.section(contents.desk, board),
             Section("Biggest movers", _movers(board)),
             Section("How fresh the data is", [_freshness(board)]),
             Section("Ask a question", [Custom("ask.html", {})] if board.main else []),

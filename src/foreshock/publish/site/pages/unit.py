@@ -12,7 +12,7 @@ def pages(contents: Contents) -> Iterator[Page]:
         if board.of_banks:
             continue
         units = board.units.drop_nulls("path")
-        studies = [Panels(study, units["unit"]) for study in board.studies]
+        studies = [Panels(study, units["unit"], contents.desk) for study in board.studies]
         for unit in units.iter_rows(named=True):
             code = unit["unit"]
             panels = [each.panel(code) for each in studies if code in each.study.now_by_unit]

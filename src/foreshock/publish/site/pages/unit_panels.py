@@ -8,9 +8,11 @@ from foreshock.explain.analogues import analogues
 from foreshock.explain.changes import what_changed
 from foreshock.explain.drivers import drivers
 from foreshock.explain.overlays import overlaid
+from foreshock.publish.desk import Desk
 from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.blocks import Block, Column, Custom, Row, Table, rows_by
 from foreshock.publish.site.contents import MOST_PAGES_MAIN, Shown
+from foreshock.publish.site.pages.desk import on_unit
 from foreshock.publish.site.pages.unit_history import Histories
 from foreshock.publish.site.scenario import BEFORE_AND_AFTER, MOVES, levers
 from foreshock.publish.words import day, month
@@ -23,8 +25,9 @@ MISSING = "Missing: the effect is that of having no value"
 
 
 class Panels:
-    def __init__(self, study: Shown, units: pl.Series) -> None:
+    def __init__(self, study: Shown, units: pl.Series, desk: Desk) -> None:
         self.study, self._paged = study, pl.col("unit").is_in(units.implode())
+        self._desk = desk
         self._histories = Histories(study, self._paged)
         self._drivers = self._explained(drivers)
         self._changes = self._explained(what_changed)
@@ -32,9 +35,9 @@ class Panels:
         few = study.now.height <= MOST_PAGES_MAIN
         self._analogues = self._explained(analogues) if few else {}
         self._form = {"study": study, "levers": levers(study)}
-        desk = study.explained(overlaid)
-        self._overlays = rows_by(desk.forecasts) if desk else {}
-        self._overlay_moves = rows_by(desk.drivers) if desk else {}
+        numbers = study.explained(overlaid)
+        self._overlays = rows_by(numbers.forecasts) if numbers else {}
+        self._overlay_moves = rows_by(numbers.drivers) if numbers else {}
         readings = _readings(study).filter(self._paged)
         shown = pl.col("indicator").is_in(study.leading_predictors[:READINGS])
         self._readings = rows_by(readings.filter(shown))
@@ -44,7 +47,8 @@ class Panels:
         forecast = self.study.now_by_unit[unit]
         shown = forecast["probability"] is not None
         blocks = (
-            *self._desk(unit),
+            on_unit(self._desk, self.study, unit),
+            *self._overlaid(unit),
             self._histories.chart(unit),
             self._beside_rivals(unit),
             self._histories.crises(unit),
@@ -66,7 +70,7 @@ class Panels:
         found = self.study.explained(explain)
         return {} if found is None else rows_by(found.filter(self._paged))
 
-    def _desk(self, unit: str) -> list[Block]:
+    def _overlaid(self, unit: str) -> list[Block]:
         if not (rows := self._overlays.get(unit)):
             return []
         return [

@@ -1,0 +1,91 @@
+import json
+
+import polars as pl
+import pytest
+from analyst_support import over_stdio
+from publish_support import copy_of, retitled, tables_of, words, write_desk
+
+import foreshock
+from foreshock import Report, ask
+
+MEMBERS = ["GHA", "KEN", "PAK"]
+
+
+@pytest.fixture
+def place(world, tmp_path):
+    return copy_of(world, tmp_path)
+
+
+def override(unit, study="debt"):
+    entry = f"unit = '{unit}'\nstudy = '{study}'\ndate = 2025-02-01\nalert = 'red'\nreason = 'Due.'"
+    return f"[[overrides]]\n{entry}\n"
+
+
+def listed(place, text):
+    return ask(text, place).table["unit"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Ghana desk", "Rank the Ghana desk by debt risk"),
+        ("Big three of 2020", "debt risks in the big three of 2020"),
+        ("Watchlist", "Which debt risks are on my watchlist?"),
+        ("South Asia", "top debt risks in South Asia"),
+        ("Debt", "top debt risks in the debt group"),
+    ],
+)
+def test_a_group_has_the_members_that_its_brief_has(place, name, text):
+    write_desk(place, f"[groups]\n'{name}' = {MEMBERS}")
+    ranking = Report(place, "debt").ranking().drop_nulls("probability")
+    expected = ranking.filter(pl.col("unit").is_in(MEMBERS))["unit"].to_list()
+    assert listed(place, text) == expected != []
+
+
+def test_a_group_takes_no_everyday_word_and_no_economy(world, place):
+    write_desk(place, f"[groups]\nDebt = {MEMBERS}\nChad = {MEMBERS}\nSouth = {MEMBERS}")
+    for text in ("top debt risks", "Chad's debt", "South Africa's debt"):
+        assert listed(place, text) == listed(world, text)
+
+
+def test_a_list_by_alert_tells_of_the_desks_and_counts_only_the_models(world, place):
+    green = Report(place, "debt").ranking().filter(alert="green").row(0, named=True)
+    write_desk(place, override(green["unit"]))
+    said = f"The desk's judgement on {green['name']} is red (1 February 2025): Due."
+    text = "Which countries are red on debt?"
+    assert said in str(ask(text, place))
+    assert listed(place, text) == listed(world, text)
+    for other in ("red on currency", "red on debt in 2020", "yellow on debt"):
+        reply = ask(f"Which countries are {other}?", place)
+        assert reply.passages and said not in str(reply)
+
+
+def test_an_assistant_gets_groups_and_overrides(place):
+    write_desk(place, f"[groups]\nMine = ['KEN']\n{override('Kenya')}")
+    call = {"study": "debt", "group": "mine"}
+    result = over_stdio(place, lambda client: client.call_tool("ranking", call))
+    (row,) = result.structured_content["passages"][0]["rows"]
+    assert (row["unit"], row["override_alert"]) == ("KEN", "red")
+
+
+def test_a_mistake_in_the_file_is_named_beside_the_answer(world, place):
+    write_desk(place, override("Kenya") + "[groups]\nMine = ['Atlantis']")
+    reply = ask("Kenya's debt", place)
+    assert "no unit `Atlantis`" in str(reply) and "judgement" not in str(reply)
+    assert json.dumps(reply.as_dict()["passages"]) == json.dumps(
+        ask("Kenya's debt", world).as_dict()["passages"]
+    )
+
+
+def test_a_panel_that_codes_an_economy_by_its_name_does_not_take_it_over(place):
+    def own(table, frame):
+        frame = retitled("a-panel", "A panel")(table, frame)
+        return frame.with_columns(pl.col("^unit$").replace("KEN", "Kenya"))
+
+    place.commit({"study/a-panel": tables_of(place, "study/debt", own)})
+    write_desk(place, override("Kenya"))
+    text = words(foreshock.brief("country", "Kenya", workspace=place)[0])
+    assert "judgement is red" in text and "A panel" not in text
+    assert "A panel" in words(
+        foreshock.brief("country", "Kenya", studies=["a-panel"], workspace=place)[0]
+    )
