@@ -6,11 +6,13 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from publish_support import alter, copy_of
+from sklearn.metrics import precision_recall_curve
 
 from foreshock.errors import MissingDataError, WorkspaceError
 from foreshock.estate.workspace import Workspace
@@ -20,6 +22,7 @@ from foreshock.publish.report import SIMULATED, Report
 from foreshock.publish.site import build_site, contents
 from foreshock.publish.site.bars import largest, waterfall
 from foreshock.publish.site.contents import file_name
+from foreshock.publish.site.pages.model_record import CURVE_POINTS, _thinned
 from foreshock.publish.site.swap import replacing
 from foreshock.tables import conform
 
@@ -140,6 +143,17 @@ def test_a_waterfall_adds_up_and_stays_in_its_cell(base, effects):
     assert sum(step["effect"] for step in steps) == pytest.approx(sum(effects), abs=1e-9)
     rows = waterfall({"effect": base}, steps, {"effect": max(0, base + sum(effects))})
     assert all(0 <= row["bar"].start <= row["bar"].end <= 1 for row in rows)
+
+
+def test_a_thinned_curve_keeps_its_area_when_crises_are_rare():
+    random = np.random.default_rng(0)
+    crisis = np.arange(100_000) < 300
+    right, caught, _ = precision_recall_curve(crisis, random.normal(3.0 * crisis))
+    whole = {"caught": caught[-2::-1], "right": right[-2::-1]}
+    drawn = _thinned(whole)
+    assert drawn.height <= CURVE_POINTS
+    area = np.trapezoid(whole["right"], whole["caught"])
+    assert np.trapezoid(drawn["right"], drawn["caught"]) == pytest.approx(area, abs=0.005)
 
 
 def publish(site, text):

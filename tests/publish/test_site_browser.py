@@ -138,3 +138,4 @@ def test_a_live_scenario(page, served, report):
     row = downloaded(form.locator("figure").first)[0]
     assert row["standing"] == str(report.standing())
     assert float(row["After"]) < float(row["Before"])
+    assert float(row["Points"]) == pytest.approx(100 * (float(row["After"]) - float(row["Before"])))

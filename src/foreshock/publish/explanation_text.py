@@ -12,9 +12,9 @@ from foreshock.publish.terminal import (
     per_cent,
     points,
     print_rule,
+    say,
     show,
 )
-from foreshock.publish.terminal import say as say
 from foreshock.studies.vocabulary import HEADLINE
 
 

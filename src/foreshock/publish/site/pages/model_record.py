@@ -102,8 +102,11 @@ def curves(study: Shown) -> Section:
 
 
 def _thinned(columns: dict[str, np.ndarray]) -> pl.DataFrame:
+    """Evenly along the curve. By row, the few riskiest forecasts would be one straight line."""
     line = pl.DataFrame(columns)
-    return line[np.unique(np.linspace(0, line.height - 1, CURVE_POINTS).round().astype(int))]
+    travelled = np.abs(np.diff(line.to_numpy(), axis=0)).sum(axis=1).cumsum()
+    marks = np.linspace(0, travelled.max(initial=0), CURVE_POINTS)
+    return line[np.unique(np.append(0, travelled).searchsorted(marks))]
 
 
 def _calibration(study: Shown) -> list[Block]:
