@@ -1,3 +1,5 @@
+from datetime import date
+
 import polars as pl
 import pytest
 from typer.testing import CliRunner
@@ -52,9 +54,25 @@ def test_refusals(workspace, tmp_path, query, message):
     assert not list(tmp_path.glob("copy.*"))
 
 
-@pytest.mark.parametrize("value", ["INTERVAL 1 DAY", "now()", "sum(x)", "[x]", "uuid()"])
-def test_every_usual_type_prints(workspace, value):
-    for form in ("csv", "table", "json"):
-        arguments = [f"SELECT {value} AS v FROM things GROUP BY x", "--format", form]
-        result = CliRunner().invoke(app, ["sql", *arguments, "--workspace", str(workspace.root)])
-        assert (result.exception, "v" in result.stdout) == (None, True)
+@pytest.mark.parametrize("form", ["csv", "table", "json"])
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("INTERVAL 1 DAY", "1 day"),
+        ("TIMESTAMPTZ '2020-06-15'", "2020-06-1"),
+        ("sum(x) * 1234", "1234"),
+        ("[x, 77]", "77"),
+        ("histogram(77)", "77"),
+        ("DATE '9999-12-31' + 1", "10000-01-01"),
+        ("'infinity'::DATE", "infinity"),
+        ("['-infinity'::TIMESTAMP]", "-infinity"),
+    ],
+)
+def test_every_usual_type_prints(workspace, form, value, shown):
+    arguments = [f"SELECT {value} AS v FROM things GROUP BY x", "--format", form]
+    result = CliRunner().invoke(app, ["sql", *arguments, "--workspace", str(workspace.root)])
+    assert shown in result.stdout
+
+
+def test_dates_stay_dates(workspace):
+    assert sql("SELECT DATE '9999-12-31'", workspace).item() == date.max

@@ -9,6 +9,7 @@ from foreshock.estate.workspace import Workspace
 
 MAX_QUERY_CHARACTERS = 100_000
 
+_BEYOND_YEARS_1_TO_9999 = r"infinity|\(BC\)|\d{5}-\d\d-\d\d"
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -26,7 +27,7 @@ def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise InputError("Give one query that only reads, such as SELECT or DESCRIBE.")
-            return _to_frame(connection.sql(query))
+            return _to_frame(connection, connection.sql(query))
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
                 raise KeyboardInterrupt from None
@@ -40,17 +41,25 @@ def run_query(workspace: Workspace, query: str) -> pl.DataFrame:
             raise InputError(str(error)) from error
 
 
-def _to_frame(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
-    # Polars has no type for a calendar interval, so it comes as text.
-    if "INTERVAL" not in map(str, result.types):
-        return result.pl()
+def _to_frame(
+    connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation
+) -> pl.DataFrame:
+    """A column comes as text if it holds what Polars cannot take or print."""
+    held = connection.from_arrow(result.to_arrow_table())  # so that the query runs once
     columns = (
-        duckdb.SQLExpression(f"#{number}::{'VARCHAR' if kind == 'INTERVAL' else kind}").alias(name)
-        for number, (name, kind) in enumerate(
-            zip(result.columns, map(str, result.types), strict=True), 1
-        )
+        duckdb.SQLExpression(f"#{number}{'::VARCHAR' * _needs_text(held, number)}").alias(name)
+        for number, name in enumerate(held.columns, start=1)
     )
-    return result.select(*columns).pl()
+    return held.select(*columns).pl()
+
+
+def _needs_text(result: duckdb.DuckDBPyRelation, number: int) -> bool:
+    kind = str(result.types[number - 1])
+    if "DATE" in kind or "TIMESTAMP" in kind:
+        beyond = f"regexp_matches(#{number}::VARCHAR, '{_BEYOND_YEARS_1_TO_9999}')"
+        if len(result.filter(beyond)):
+            return True
+    return any(name in kind for name in ("INTERVAL", "MAP(", "UNION("))
 
 
 def _create_views(connection: duckdb.DuckDBPyConnection, workspace: Workspace) -> list[str]:
@@ -67,7 +76,6 @@ def _create_views(connection: duckdb.DuckDBPyConnection, workspace: Workspace) -
     for name, schema in schemas.items():
         connection.register(name, pl.DataFrame(schema=schema).to_arrow())
     for name, parts in files.items():
-        connection.read_parquet(parts, union_by_name=True, hive_partitioning=False).create_view(
-            name
-        )
+        table = connection.read_parquet(parts, union_by_name=True, hive_partitioning=False)
+        table.create_view(name)
     return sorted([*files, *schemas])
