@@ -1,11 +1,11 @@
 """Small made-up workspaces for the tests of crisis dating."""
 
-from calendar import monthrange
 from datetime import date
 
 import polars as pl
 
 from foreshock.estate.workspace import Workspace
+from foreshock.periods import last_day
 from foreshock.sources.chronologies.lists import listed
 from foreshock.tables import EVENTS, OBSERVATIONS, conform
 
@@ -30,10 +30,6 @@ def monthly(indicator, unit, steps):
             day = last_day(year, month)
             rows.append((unit, indicator, day, "monthly", level, day))
     return rows
-
-
-def last_day(year, month):
-    return date(year, month, monthrange(year, month)[1])
 
 
 def observations(rows):

@@ -55,6 +55,11 @@ def economies() -> pl.DataFrame:
     return _table().drop("aliases")
 
 
+def existing() -> pl.DataFrame:
+    """The `unit` of each economy that has not ceased to exist."""
+    return _table().filter(pl.col("ended").is_null()).select("unit")
+
+
 def imf_numbers() -> dict[str, str]:
     """The usage of a publisher who identifies economies by the IMF's numeric codes."""
     numbered = _table().drop_nulls("imf_code")

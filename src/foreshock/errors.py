@@ -20,6 +20,10 @@ class ClaimError(InputError):
     """A brief asks for a figure that is missing, or says what the tables do not support."""
 
 
+class CrisisTypeError(InputError):
+    """A chronology does not list the type of crisis that was asked for."""
+
+
 class SourceError(ForeshockError):
     """A publisher's data could not be downloaded or is not what was asked for."""
 

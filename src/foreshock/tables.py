@@ -1,4 +1,4 @@
-"""The shapes of the tables that sources and chronologies fill."""
+"""The shapes of the tables that several parts of the package share."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -7,6 +7,7 @@ import polars as pl
 
 Frequency = Literal["annual", "quarterly", "monthly", "daily"]
 Tables = Mapping[str, pl.DataFrame]
+MONTHS_IN = {"annual": 12, "quarterly": 3, "monthly": 1}
 
 WORLD = "WLD"
 """The unit of a series that is the same for every economy, such as the VIX."""
@@ -115,6 +116,9 @@ LINKS = pl.Schema(
         "available": pl.Date(),
     }
 )
+
+NOT_RUN = pl.Schema({"study": pl.String(), "reason": pl.String()})
+"""The studies that a run had to leave without results, or with their old ones."""
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -128,6 +128,17 @@ def test_banking_covers_the_economies_examined_earlier(listed):
     assert years.filter("provisional")["year"].to_list() == [2022, 2023, 2024, 2025]
 
 
+def test_the_earlier_edition_stands_in_under_its_own_name(listed):
+    name = "laeven-valencia-2018"
+    earlier = published(name, ONSETS[-1:], UNITS, range(1990, 2011))
+    listed.commit({f"source/{name}": earlier})
+    assert set(load_chronology(listed, "default", "debt").events["source"]) == {LIST}
+    listed.commit({f"source/{LIST}": {}})
+    assert load_chronology(listed, "default", "debt").events["source"].to_list() == [name]
+    with pytest.raises(MissingDataError):
+        load_chronology(listed, LIST, "debt")
+
+
 def test_storing_twice_gives_the_same_tables(listed):
     store_chronologies(listed)
     before = listed.files("events") + listed.files("coverage") + listed.files("distress")

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from functools import partial
+from importlib.metadata import version
 
 import joblib
 import polars as pl
@@ -68,12 +69,19 @@ def test_every_command_refuses_a_newer_format_and_leaves_it_alone(exit_of, tmp_p
         ("backtest . --time a --event b", "There is no file"),
         ("run --as-of 31/12/2020", "Write it as 2021-12-31"),
         ("run --offline", "no downloads yet"),
+        ("crises --set rise", "Write `rise` as NAME=VALUE"),
+        ("add panel.csv --map A=PER --map A=CHL", "A is set twice"),
         ("export", "no results"),
         ("sql \udce9", "encoding"),
     ],
 )
 def test_a_mistake_is_named(exit_of, line, message):
     assert message in exit_of(line)
+
+
+def test_the_version(exit_of, capsys):
+    assert exit_of("--version") == 0
+    assert capsys.readouterr().out == f"foreshock {version('foreshock')}\n"
 
 
 def test_zero_jobs_are_refused_before_any_work(exit_of, tmp_path):

@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 import pytest
 from faults.harness import (
+    STUDY,
     VIX,
     WITH_DOWNLOAD,
     lay_world,
@@ -17,7 +18,9 @@ from faults.harness import (
     write_study,
 )
 from provider_support import Reply, age_downloads, refuse_connections
+from typer.testing import CliRunner
 
+from foreshock.cli import app
 from foreshock.errors import MissingDataError, SourceError, UnreachableError
 from foreshock.estate.workspace import Workspace
 from foreshock.jobs.run import run
@@ -73,13 +76,53 @@ def test_with_the_chronologys_host_down_there_are_no_results(run_real, tmp_path)
     assert not Workspace(tmp_path / "down").owners("study/")
 
 
-def test_a_study_without_its_chronology_does_not_stop_the_others(tmp_path, provider):
+def test_the_earlier_edition_stands_in_for_the_default_dates(tmp_path, monkeypatch):
+    study = write_study(tmp_path, REAL.replace(', chronology = "laeven-valencia-2020"', ""))
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
+    with standin_with("--down", "static-content.springer.com") as address:
+        monkeypatch.setenv("FORESHOCK_MIRROR", address)
+        report = run(study, as_of="2011-12-31", jobs=1, workspace=tmp_path / "w").reports["small"]
+    assert "Database (2018) stands in" in str(report.standing())
+
+
+def first_page(folder):
+    return (folder / "site" / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_study_without_its_chronology_fails_the_command_but_not_the_others(tmp_path, provider):
     provider.script["VIX"] = [Reply(VIX.encode())]
-    folder = lay_world(tmp_path / "workspace")
-    results = run_small(["currency", write_study(tmp_path, WITH_DOWNLOAD)], folder)
-    assert list(results.reports) == ["small"]
-    assert "laeven-valencia-2020" in results.not_run["currency"]
+    folder, small = lay_world(tmp_path / "workspace"), write_study(tmp_path, WITH_DOWNLOAD)
+    options = ["--as-of", "2025-12-31", "--jobs", "1", "--workspace", str(folder)]
+    result = CliRunner().invoke(app, ["run", "currency", str(small), *options])
+    assert result.exit_code == 1
+    assert "currency was not run" in str(result.exception)
     assert Workspace(folder).owners("study/") == ["study/small"]
+    assert "laeven-valencia-2020" in first_page(folder)
+    run_small(small, folder)
+    assert "The study currency is missing" in first_page(folder)
+
+
+def test_old_results_are_marked_until_their_study_runs_again(tmp_path, provider):
+    provider.script["VIX"] = [Reply(VIX.encode())]
+    folder, small = lay_world(tmp_path / "workspace"), write_study(tmp_path, STUDY)
+    run_small(small, folder)
+    lacking = WITH_DOWNLOAD.replace('"simulated" }', '"jst" }')
+    with pytest.raises(MissingDataError, match="jst is missing"):
+        run_small(write_study(tmp_path / "edited", lacking), folder)
+    assert "small could not be updated" in first_page(folder)
+    run_small(small, folder)
+    assert "could not be updated" not in first_page(folder)
+
+
+def test_a_chronology_without_one_type_stops_only_that_study(tmp_path):
+    folder, small = lay_world(tmp_path / "workspace"), write_study(tmp_path, STUDY)
+    other = write_study(
+        tmp_path / "other", 'name = "other"' + STUDY.replace('= "debt", c', '= "x", c')
+    )
+    assert "has no 'x' crises" in run_small([other, small], folder).not_run["other"]
+    assert "other is missing" in first_page(folder)
+    run_small(small, folder)
+    assert "other is missing" not in first_page(folder)
 
 
 @pytest.fixture

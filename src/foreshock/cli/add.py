@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from foreshock.cli.options import Format, FormatOption, WorkspaceOption
+from foreshock.cli.options import Format, FormatOption, WorkspaceOption, pairs
 from foreshock.errors import InputError
 
 
@@ -65,8 +65,6 @@ def add(
     if file is None:
         print_frame(job.additions(workspace), form)
         return
-    if any("=" not in pair for pair in mapping or []):
-        raise InputError("Write --map as NAME=ISO3, such as --map Congo=COG.")
     understood = job.add(
         file,
         name,
@@ -86,7 +84,7 @@ def add(
         crisis=crisis,
         covers=covers,
         all_economies=all_economies,
-        mapping=dict(pair.rsplit("=", 1) for pair in mapping or []),
+        mapping=pairs(mapping, "NAME=ISO3, such as --map Congo=COG"),
         imf_codes=imf_codes,
         skip_unknown=skip_unknown,
         sheet=sheet,

@@ -50,8 +50,7 @@ def backtest(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Backtest, audit, explain and publish your own panel."""
-    from foreshock.cli.output import print_frame, progress_bars
-    from foreshock.cli.run import print_results
+    from foreshock.cli.output import print_frame, print_results, progress_bars
     from foreshock.jobs.own_panel import backtest_panel
 
     with progress_bars() as progress:

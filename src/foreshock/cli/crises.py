@@ -1,10 +1,10 @@
-"""foreshock crises"""
+"""`foreshock crises`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foreshock.cli.options import Format, FormatOption, WorkspaceOption
+from foreshock.cli.options import Format, FormatOption, WorkspaceOption, pairs
 from foreshock.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def crises(
     from foreshock.cli.output import print_frame
     from foreshock.jobs import crises as job
 
-    options = dict(map(_setting, settings or []))
+    options = pairs(settings, "NAME=VALUE, such as --set depreciation=25")
     if compare:
         if economy or since or until or basis or twins or waves or chronology != "default":
             raise InputError("--compare takes only --type, --tolerance and --set.")
@@ -66,13 +66,6 @@ def crises(
     elif form is Format.table:
         found = _brief(found, "note" if twins else "trigger")
     print_frame(found, form)
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--set takes NAME=VALUE, such as depreciation=25, not {text!r}.")
-    return name.strip(), value.strip()
 
 
 def _brief(found: "pl.DataFrame", detail: str) -> "pl.DataFrame":

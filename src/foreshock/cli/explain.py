@@ -1,22 +1,11 @@
 """`foreshock explain`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from foreshock.cli.options import Format, FormatOption, WorkspaceOption
-from foreshock.errors import InputError
+from foreshock.cli.options import Format, FormatOption, StudyOption, TableOption, WorkspaceOption
 from foreshock.studies.vocabulary import HEADLINE
-
-if TYPE_CHECKING:
-    from foreshock.publish.explanation import Explanation
-
-StudyOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Needed if the workspace has several.")
-]
-TableOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Print only this table, in full.")
-]
 
 
 def explain(
@@ -48,6 +37,7 @@ def explain(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Why a forecast is what it is, and what changed."""
+    from foreshock.cli.output import print_table
     from foreshock.jobs.explain import explain_forecast
     from foreshock.publish.explanation_text import print_explanation
 
@@ -68,16 +58,3 @@ def explain(
         return
     asked = ("regression", "changes", "interactions", "sector_indexes", "drivers", "importance")
     print_table(answer, table or next(name for name in asked if name in answer), form)
-
-
-def print_table(answer: "Explanation", table: str, form: Format) -> None:
-    from foreshock.cli.output import print_frame
-    from foreshock.publish.explanation_text import say
-
-    if table not in answer:
-        raise InputError(f"There is no table `{table}` here. Choose from {', '.join(answer)}.")
-    if form is Format.table:
-        say(str(answer.standing_of(table)))
-        print_frame(answer[table].drop("study", "verdict", "standing"))
-    else:
-        print_frame(answer[table], form)

@@ -1,3 +1,5 @@
+"""`foreshock fetch`."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`foreshock indicators`."""
+
 from typing import Annotated
 
 import typer

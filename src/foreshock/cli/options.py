@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from foreshock.errors import InputError
+
 
 class Format(StrEnum):
     table = "table"
@@ -26,6 +28,12 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 StudiesOption = Annotated[
     list[str] | None, typer.Option("--study", metavar="NAME", help="Only this study; repeatable.")
 ]
+StudyOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Needed if the workspace has several.")
+]
+TableOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Print only this table, in full.")
+]
 OfflineOption = Annotated[
     bool, typer.Option("--offline", help="Use what is already downloaded; open no connection.")
 ]
@@ -35,3 +43,16 @@ SchedulerOption = Annotated[
 JobsOption = Annotated[
     int, typer.Option("--jobs", metavar="N", help="Processes to use; -1 is one for each core.")
 ]
+
+
+def pairs(texts: list[str] | None, form: str) -> dict[str, str]:
+    """The values of a repeatable NAME=VALUE option. `form` shows how to write one."""
+    found: dict[str, str] = {}
+    for text in texts or []:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"Write `{text}` as {form}.")
+        if name in found:
+            raise InputError(f"{name} is set twice. Keep one.")
+        found[name] = value
+    return found

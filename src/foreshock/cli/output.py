@@ -1,27 +1,33 @@
-"""Printing data frames and progress bars."""
+"""What several commands print: data frames, results and progress bars."""
 
 import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import polars as pl
 from rich import progress as bars
 from rich.console import Console
 
 from foreshock.cli.options import Format
+from foreshock.errors import InputError, MissingDataError
 from foreshock.progress import Progress
 from foreshock.publish.spreadsheet import csv_text
-from foreshock.publish.terminal import console, frame_table
+from foreshock.publish.terminal import console, frame_table, say
+
+if TYPE_CHECKING:
+    from foreshock.jobs.run import Results
+    from foreshock.publish.explanation import Explanation
 
 TABLE_ROWS = 500
 
 
-def print_frame(frame: pl.DataFrame, form: Format = Format.table, title: str = "") -> None:
+def print_frame(frame: pl.DataFrame, form: Format = Format.table) -> None:
     binary = pl.selectors.binary()
     if form is Format.table:
         shown = frame.head(TABLE_ROWS).with_columns(binary.bin.size().cast(pl.String) + " bytes")
-        console().print(frame_table(shown, title))
+        console().print(frame_table(shown))
         if frame.height > TABLE_ROWS:
             print(f"First {TABLE_ROWS} of {frame.height:,} rows; --format csv prints them all.")
         return
@@ -30,6 +36,28 @@ def print_frame(frame: pl.DataFrame, form: Format = Format.table, title: str = "
         sys.stdout.reconfigure(encoding="utf-8")
     frame = frame.with_columns(binary.bin.encode("base64"))
     sys.stdout.write(csv_text(frame) if form is Format.csv else f"{frame.write_json()}\n")
+
+
+def print_table(answer: "Explanation", table: str, form: Format) -> None:
+    if table not in answer:
+        raise InputError(f"There is no table `{table}` here. Choose from {', '.join(answer)}.")
+    if form is Format.table:
+        say(str(answer.standing_of(table)))
+        print_frame(answer[table].drop("study", "verdict", "standing"))
+    else:
+        print_frame(answer[table], form)
+
+
+def print_results(results: "Results") -> None:
+    """Ends in an error if a study was not run, so that a scheduled job does not pass."""
+    from foreshock.publish.summary import print_source_problems, print_summary
+
+    for report in results.reports.values():
+        print_summary(report)
+    print_source_problems(results.sources)
+    print(f"Site: {results.site.as_uri()}")
+    if lines := [f"The study {name} was not run. {why}" for name, why in results.not_run.items()]:
+        raise MissingDataError("\n".join(lines))
 
 
 @contextmanager

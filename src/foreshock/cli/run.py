@@ -1,14 +1,11 @@
 """`foreshock run` and `foreshock demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from foreshock.cli.options import JobsOption, OfflineOption, SchedulerOption, WorkspaceOption
-
-if TYPE_CHECKING:
-    from foreshock.jobs.run import Results
 
 
 def run(
@@ -42,7 +39,7 @@ def run(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fetch, backtest, explain, forecast and build the site."""
-    from foreshock.cli.output import progress_bars
+    from foreshock.cli.output import print_results, progress_bars
     from foreshock.jobs import run as job
     from foreshock.studies.load import DEFAULT_STUDIES
     from foreshock.studies.variants import variant
@@ -81,20 +78,9 @@ def demo(
     ] = None,
 ) -> None:
     """The whole job on a simulated world, with no network."""
-    from foreshock.cli.output import progress_bars
+    from foreshock.cli.output import print_results, progress_bars
     from foreshock.jobs import run as job
 
     with progress_bars() as progress:
         results = job.demo(jobs=jobs, workspace=workspace, progress=progress)
     print_results(results)
-
-
-def print_results(results: "Results") -> None:
-    from foreshock.publish.summary import print_source_problems, print_summary
-
-    for report in results.reports.values():
-        print_summary(report)
-    print_source_problems(results.sources)
-    for study, reason in results.not_run.items():
-        typer.echo(f"The study {study} was not run. {reason}")
-    typer.echo(f"Site: {results.site.as_uri()}")

@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
-from foreshock.cli.explain import StudyOption, TableOption, print_table
-from foreshock.cli.options import Format, FormatOption, WorkspaceOption
-from foreshock.errors import InputError
+from foreshock.cli.options import (
+    Format,
+    FormatOption,
+    StudyOption,
+    TableOption,
+    WorkspaceOption,
+    pairs,
+)
 
 
 def scenario(
@@ -31,20 +36,14 @@ def scenario(
     workspace: WorkspaceOption = None,
 ) -> None:
     """What the current model would say if some indicators moved."""
+    from foreshock.cli.output import print_table
     from foreshock.jobs import scenario as job
     from foreshock.publish.scenario_text import print_scenario
 
-    pairs: dict[str, str] = {}
-    for text in shocks or []:
-        name, equals, shock = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise InputError(f"Write `{text}` as NAME=SHOCK, such as --set reserves=-25%.")
-        if name in pairs:
-            raise InputError(f"{name} is set twice. Keep one.")
-        pairs[name] = shock
+    moves = pairs(shocks, "NAME=SHOCK, such as --set reserves=-25%")
     levers = [name.strip() for name in escape.split(",") if name.strip()]
     answer = job.scenario(
-        unit, pairs, study=study, model=model, escape=levers, file=file, workspace=workspace
+        unit, moves, study=study, model=model, escape=levers, file=file, workspace=workspace
     )
     if table is None and form is Format.table:
         print_scenario(answer)

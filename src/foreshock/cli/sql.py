@@ -1,3 +1,5 @@
+"""`foreshock sql`."""
+
 from typing import Annotated
 
 import typer

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import polars as pl
 from pydantic import ValidationError
 
 from foreshock.crises import banking, compound, currency, debt, fiscal, pressure
-from foreshock.crises.chronology import Chronology
-from foreshock.crises.inputs import DERIVED_OWNER, Inputs, missing
+from foreshock.crises.chronology import DEFAULT, Chronology
+from foreshock.crises.inputs import DERIVED_OWNER, LAEVEN_VALENCIA, Inputs, missing
 from foreshock.crises.rules import Options
-from foreshock.errors import ForeshockError, InputError, MissingDataError
+from foreshock.errors import CrisisTypeError, ForeshockError, InputError, MissingDataError
 from foreshock.estate.workspace import Workspace
-from foreshock.tables import COVERAGE, EVENTS
+from foreshock.tables import COVERAGE, EVENTS, Tables
 
-DEFAULT = "default"
 Settings = Mapping[str, float | str | bool]
 SomeOptions = TypeVar("SomeOptions", bound=Options)
 
@@ -29,17 +29,21 @@ class Recipe:
 
 
 _AMOUNTS = ("boc-boe", "wdi", "weo")
-_DEBT = (debt.LIST, *_AMOUNTS)
+_DEBT = (LAEVEN_VALENCIA, *_AMOUNTS)
 _FISCAL = (*_AMOUNTS, "mona", "imf-credit", "income-classes")
-_BANKING = (banking.LIST, banking.EXAMINED)
+_BANKING = (banking.LATEST, LAEVEN_VALENCIA)
 RECIPES = {
-    (DEFAULT, "banking"): Recipe(banking.default_banking, banking.BankingOptions, _BANKING),
+    (DEFAULT, "banking"): Recipe(banking.latest_banking, banking.BankingOptions, _BANKING),
     (DEFAULT, "currency"): Recipe(
-        currency.default_currency, currency.CurrencyOptions, (currency.LIST, "imf-fx", "wdi")
+        currency.default_currency, currency.CurrencyOptions, (LAEVEN_VALENCIA, "imf-fx", "wdi")
     ),
     (DEFAULT, "debt"): Recipe(debt.default_debt, debt.DebtOptions, _DEBT),
-    (DEFAULT, "fiscal"): Recipe(fiscal.default_fiscal, fiscal.FiscalOptions, (debt.LIST, *_FISCAL)),
-    (banking.LIST, "banking"): Recipe(banking.latest_banking, banking.BankingOptions, _BANKING),
+    (DEFAULT, "fiscal"): Recipe(
+        fiscal.default_fiscal, fiscal.FiscalOptions, (LAEVEN_VALENCIA, *_FISCAL)
+    ),
+    (banking.LATEST, "banking"): Recipe(
+        partial(banking.latest_banking, name=banking.LATEST), banking.BankingOptions, _BANKING
+    ),
     ("currency-rule", "currency"): Recipe(
         currency.currency_rule, currency.CurrencyRuleOptions, ("wdi", "imf-fx")
     ),
@@ -62,8 +66,8 @@ PUBLISHED = {
 }
 """Lists that are used as they stand, and whether each can be downloaded."""
 
-_PAIRS = {pair: [pair.split("-")] for pair in compound.PAIRS}
-GROUPS = _PAIRS | {
+GROUPS = {
+    **{pair: [pair.split("-")] for pair in compound.PAIRS},
     "twin": [pair.split("-") for pair in compound.PAIRS],
     "triple": [list(compound.TRIPLE)],
 }
@@ -88,7 +92,7 @@ def load_chronology(
         wave = checked(compound.WaveOptions, settings, crisis)
         return compound.wave_target(load_chronology(workspace, name, _parts(crisis)[0]), wave)
     if kinds := crisis_types(workspace, name):
-        raise InputError(
+        raise CrisisTypeError(
             f"The chronology {name} has no {crisis!r} crises. It has: {', '.join(kinds)}."
         )
     raise not_held(workspace, name)
@@ -123,21 +127,18 @@ def crisis_types(workspace: Workspace, name: str) -> list[str]:
 
 def store_chronologies(workspace: Workspace) -> None:
     """Commits the default and derived chronologies whose inputs are there, for SQL to see."""
-    built: dict[str, list[Chronology]] = {}
-    for name, crisis in RECIPES:
-        if name != banking.LIST:
-            with suppress(MissingDataError):
-                built.setdefault(name, []).append(load_chronology(workspace, name, crisis))
-    workspace.commit(
-        {
-            DERIVED_OWNER + name: {
-                table: pl.concat(getattr(chronology, table) for chronology in chronologies)
-                for table in ("events", "coverage", "distress")
-                if chronologies
-            }
-            for name, chronologies in built.items()
-        }
-    )
+    # Its source already stores the latest banking list under that name.
+    recipes = [(name, crisis) for name, crisis in RECIPES if name != banking.LATEST]
+    built: dict[str, list[Chronology]] = {name: [] for name, _ in recipes}
+    for name, crisis in recipes:
+        with suppress(MissingDataError):
+            built[name].append(load_chronology(workspace, name, crisis))
+    workspace.commit({DERIVED_OWNER + name: _tables(each) for name, each in built.items()})
+
+
+def _tables(chronologies: list[Chronology]) -> Tables:
+    names = ("events", "coverage", "distress") if chronologies else ()
+    return {name: pl.concat(getattr(each, name) for each in chronologies) for name in names}
 
 
 def _offered(workspace: Workspace) -> set[tuple[str, str]]:

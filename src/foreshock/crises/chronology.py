@@ -6,6 +6,9 @@ import polars as pl
 
 from foreshock.tables import DISTRESS
 
+DEFAULT = "default"
+"""The chronology that the built-in studies use."""
+
 
 @dataclass(frozen=True)
 class Chronology:

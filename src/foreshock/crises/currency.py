@@ -5,11 +5,9 @@ from typing import Literal
 import polars as pl
 
 from foreshock.crises import exchange
-from foreshock.crises.chronology import Chronology
-from foreshock.crises.inputs import UNIT_YEAR, Inputs, needed
+from foreshock.crises.chronology import DEFAULT, Chronology
+from foreshock.crises.inputs import LAEVEN_VALENCIA, UNIT_YEAR, Inputs, needed
 from foreshock.crises.rules import Options, Size, Years, assemble, retimed, spaced, stack, unlisted
-
-LIST = "laeven-valencia-2020"
 
 
 class CurrencyOptions(Options):
@@ -44,7 +42,7 @@ def currency_rule(inputs: Inputs, options: CurrencyRuleOptions) -> Chronology:
 
 
 def default_currency(inputs: Inputs, options: CurrencyOptions) -> Chronology:
-    listed = inputs.required(LIST, "currency")
+    listed = inputs.required(LAEVEN_VALENCIA, "currency")
     monthly = needed(_monthly(inputs), "monthly exchange rates", "imf-fx")
     annual = exchange.depreciation(inputs, exchange.ANNUAL_AVERAGE)
     signs = _signs(monthly, listed, options)
@@ -58,7 +56,7 @@ def default_currency(inputs: Inputs, options: CurrencyOptions) -> Chronology:
     if annual.is_empty():
         notes.append("Without annual rates (wdi), economies with no monthly rate are left out.")
     return assemble(
-        "default",
+        DEFAULT,
         "currency",
         [published, derived.with_columns(source=pl.lit("currency-rule"))],
         [listed.coverage, _covered(years)],

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from foreshock.crises.chronology import Chronology
+from foreshock.crises.chronology import DEFAULT, Chronology
 from foreshock.crises.financing import FinancingOptions, official_financing
-from foreshock.crises.inputs import UNIT_YEAR, Inputs, needed, with_earlier
+from foreshock.crises.inputs import LAEVEN_VALENCIA, UNIT_YEAR, Inputs, needed, with_earlier
 from foreshock.crises.later_defaults import later_defaults
 from foreshock.crises.rules import (
     Options,
@@ -21,7 +21,6 @@ from foreshock.crises.rules import (
 )
 from foreshock.dating import STILL_RUNNING, year_end
 
-LIST = "laeven-valencia-2020"
 MONTHLY_LIST = "asonuma-trebesch"
 
 
@@ -79,7 +78,7 @@ def debt_rule(inputs: Inputs, options: DebtOptions) -> Chronology:
 
 
 def default_debt(inputs: Inputs, options: DebtOptions) -> Chronology:
-    listed, rule = inputs.required(LIST, "debt"), debt_rule(inputs, options)
+    listed, rule = inputs.required(LAEVEN_VALENCIA, "debt"), debt_rule(inputs, options)
     table = later_defaults(inputs.workspace.root)
     notes = [
         f"Laeven and Valencia's dates ({span(listed.coverage)}), a rule on BoC-BoE amounts for "
@@ -102,7 +101,7 @@ def default_debt(inputs: Inputs, options: DebtOptions) -> Chronology:
     known = stack([published, unlisted(table, listed, "start_year")])
     derived = spaced(unlisted(rule.events, listed, "start_year"), options.calm_years + 1, known)
     return assemble(
-        "default",
+        DEFAULT,
         "debt",
         [known, derived],
         [listed.coverage, unlisted(stack([rule.coverage, _table_years(table, rule)]), listed)],

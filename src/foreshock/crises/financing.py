@@ -37,9 +37,11 @@ def official_financing(
     inputs: Inputs, options: FinancingOptions, *, concessional: bool = True
 ) -> Financing:
     """MONA gives no quotas, so access is measured against the last published GDP."""
+    gdp = inputs.gdp()
+    credit = _credit(inputs, gdp)
     if not inputs.workspace.files("arrangements"):
-        return _by_credit_alone(inputs, options)
-    reviews, gdp = inputs.workspace.read("arrangements"), inputs.gdp()
+        return _by_credit(needed(credit, "IMF arrangements", "mona"), options)
+    reviews = inputs.workspace.read("arrangements")
     facility = pl.col("facility")
     large = (
         reviews.filter(~facility.is_in(WITHOUT_MONEY_OR_NEED))
@@ -70,8 +72,8 @@ def official_financing(
     )
     last_year = reviews.select(pl.max("available").dt.offset_by("1mo").dt.year()).item() - 1
     years = pl.DataFrame({"year": range(FIRST_FULL_MONA_YEAR, last_year + 1)}, {"year": pl.Int32})
-    credit = _credit(inputs, gdp).filter(pl.col("year") < FIRST_FULL_MONA_YEAR)
-    drawn = credit.filter(pl.col("rise") >= options.credit_rise)
+    credit = credit.filter(pl.col("year") < FIRST_FULL_MONA_YEAR)
+    earlier = _by_credit(credit, options)
     note = (
         f"Official financing: IMF arrangements of at least {options.access:g}% of GDP, "
         f"{FIRST_FULL_MONA_YEAR}-{last_year}. "
@@ -81,24 +83,16 @@ def official_financing(
         if credit.height
         else "Earlier years are not covered: the workspace lacks the source imf-credit."
     )
-    hits = stack([in_force, drawn.select("unit", "available", start_year="year")])
+    hits = stack([in_force.with_columns(trigger=pl.lit(TRIGGER)), earlier.hits])
     return Financing(
-        hits.sort("available")
-        .unique(["unit", "start_year"], keep="first")
-        .with_columns(trigger=pl.lit(TRIGGER)),
-        stack([large.select("unit", start="available", end="expires"), until_next_release(drawn)]),
-        stack(
-            [
-                credit.group_by("year").agg(pl.max("available")),
-                years.with_columns(available=year_end("year")),
-            ]
-        ),
+        hits.sort("available").unique(["unit", "start_year"], keep="first"),
+        stack([large.select("unit", start="available", end="expires"), earlier.spells]),
+        stack([earlier.years, years.with_columns(available=year_end("year"))]),
         note,
     )
 
 
-def _by_credit_alone(inputs: Inputs, options: FinancingOptions) -> Financing:
-    credit = needed(_credit(inputs, inputs.gdp()), "IMF arrangements", "mona")
+def _by_credit(credit: pl.DataFrame, options: FinancingOptions) -> Financing:
     drawn = credit.filter(pl.col("rise") >= options.credit_rise)
     return Financing(
         drawn.select("unit", "available", start_year="year", trigger=pl.lit(TRIGGER)),

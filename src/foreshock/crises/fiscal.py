@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from foreshock.crises.chronology import Chronology
+from foreshock.crises.chronology import DEFAULT, Chronology
 from foreshock.crises.debt import DebtOptions, default_debt, in_default
 from foreshock.crises.financing import FinancingOptions, official_financing
 from foreshock.crises.inputs import UNIT_YEAR, Inputs, needed, with_earlier
@@ -39,7 +39,7 @@ def fiscal_rule(inputs: Inputs, options: FiscalOptions) -> Chronology:
 
 def default_fiscal(inputs: Inputs, options: FiscalOptions) -> Chronology:
     """The rule, with dated defaults as credit events too: they are known sooner than amounts."""
-    return _episodes("default", inputs, options, default_debt(inputs, DebtOptions()))
+    return _episodes(DEFAULT, inputs, options, default_debt(inputs, DebtOptions()))
 
 
 def _episodes(

@@ -11,6 +11,9 @@ from foreshock.tables import COVERAGE, DISTRESS, EVENTS, OBSERVATIONS, conform
 
 DERIVED_OWNER = "crises/"
 UNIT_YEAR = ("unit", "year")
+LAEVEN_VALENCIA = "laeven-valencia-2020"
+STAND_INS = {LAEVEN_VALENCIA: "laeven-valencia-2018"}
+"""For a list that cannot be had, an edition of the same years from another host."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,11 @@ class Inputs:
         return Chronology(name, crisis, events, coverage, distress)
 
     def required(self, name: str, crisis: str) -> Chronology:
-        if (found := self.listed(name, crisis)) is None:
+        """The list, or else its stand-in, whose own name it then bears."""
+        found = self.listed(name, crisis)
+        if found is None and name in STAND_INS:
+            found = self.listed(STAND_INS[name], crisis)
+        if found is None:
             raise missing(f"{crisis} crises from {name}", name)
         return found
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from foreshock.countries import resolve
 from foreshock.dating import STILL_RUNNING
-from foreshock.sources.sheets.files import read_table
+from foreshock.sources.sheets import read_table
 
 FILE = "later_defaults.csv"
 

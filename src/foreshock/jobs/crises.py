@@ -7,7 +7,7 @@ import polars as pl
 
 from foreshock.countries import economies, resolve, suggest
 from foreshock.crises import catalogue, compound
-from foreshock.crises.chronology import Chronology
+from foreshock.crises.chronology import DEFAULT, Chronology
 from foreshock.crises.matching import Comparison, compare
 from foreshock.crises.rules import stack
 from foreshock.dating import STILL_RUNNING
@@ -23,7 +23,7 @@ def list_crises(
     economy: Sequence[str] | str = (),
     *,
     crisis: str | None = None,
-    chronology: str = catalogue.DEFAULT,
+    chronology: str = DEFAULT,
     since: int | None = None,
     until: int | None = None,
     basis: str | None = None,

@@ -9,7 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.backtest.scheduler import check_jobs, cluster
-from foreshock.errors import InputError, MissingDataError, UnreachableError
+from foreshock.crises.inputs import STAND_INS
+from foreshock.errors import CrisisTypeError, InputError, MissingDataError, UnreachableError
 from foreshock.estate.cache import Cache
 from foreshock.estate.refresh import refresh
 from foreshock.estate.workspace import Place, Workspace
@@ -24,9 +25,10 @@ from foreshock.publish.rounds.store import simulated_owners
 from foreshock.sources import simulated
 from foreshock.studies.load import BUILT_IN, DEFAULT_STUDIES, StudyLike, load_study
 from foreshock.studies.schema import Study
-from foreshock.tables import Tables
+from foreshock.tables import NOT_RUN, Tables
 
 DEMO_FOLDER = "foreshock-demo"
+NOT_RUN_OWNER = "not-run"
 SIMULATED_OWNER = f"source/{simulated.NAME}"
 
 
@@ -72,17 +74,18 @@ def run(
     names = [name for each in needed.values() for name in each]
     sources = refresh(place, names, offline=offline, progress=progress)
     _require_data(sources, offline)
+    spare = [STAND_INS[name] for name in _missing(sources) if name in STAND_INS]
+    if spare := [name for name in spare if name not in names]:
+        sources = sources.vstack(refresh(place, spare, offline=offline, progress=progress))
     _drop_simulated_world(place)
     current_chronologies(place)
-    notes = {
-        study: _source_notes(sources.filter(pl.col("source").is_in(own)))
-        for study, own in needed.items()
-    }
+    notes = {study: _source_notes(sources, own) for study, own in needed.items()}
     with cluster(scheduler):
         not_run = _update(place, loaded, live, notes, jobs, progress)
     if not_run and len(not_run) == len(needed):
-        lacking = sources.filter(status="missing").select("source", "problem").rows()
-        causes = [f"{source} is missing: {problem}" for source, problem in lacking]
+        causes = [f"{name} is missing: {problem}" for name, problem in _missing(sources).items()]
+        if causes and study_names(place):  # the site must not pass for current
+            _publish(place, loaded, sources, not_run, progress)
         raise MissingDataError("\n".join([*dict.fromkeys(not_run.values()), *causes]))
     return _publish(place, loaded, sources, not_run, progress)
 
@@ -126,7 +129,7 @@ def _update(
                     workspace, study, live, notes=own, jobs=jobs, progress=progress
                 )
                 receipts.append(receipt)
-            except MissingDataError as error:
+            except (MissingDataError, CrisisTypeError) as error:
                 not_run[study.name] = str(error)
         workspace.commit(changes)
         for receipt in receipts:
@@ -143,10 +146,23 @@ def _publish(
     not_run: dict[str, str],
     progress: Progress,
 ) -> Results:
+    _record_not_run(workspace, studies, not_run)
     score_rounds(workspace)
     site = current_site(workspace, progress)
     names = (each.name for each in studies if each.name not in not_run)
     return Results({name: Report(workspace, name) for name in names}, site, sources, not_run)
+
+
+def _record_not_run(
+    workspace: Workspace, studies: Sequence[Study], not_run: Mapping[str, str]
+) -> None:
+    """For the site. A study that readers expect there stays on the list until it has run."""
+    listed = dict(workspace.read("not_run", empty=NOT_RUN).rows())
+    awaited = {*DEFAULT_STUDIES, *study_names(workspace)} - {study.name for study in studies}
+    reasons = {name: reason for name, reason in listed.items() if name in awaited} | dict(not_run)
+    if reasons != listed:
+        table = pl.DataFrame(list(reasons.items()), NOT_RUN, orient="row")
+        workspace.commit({NOT_RUN_OWNER: {"not_run": table} if reasons else {}})
 
 
 def _live_origin(as_of: date | str | None) -> date:
@@ -174,11 +190,19 @@ def _require_data(sources: pl.DataFrame, offline: bool) -> None:
     )
 
 
-def _source_notes(sources: pl.DataFrame) -> list[str]:
+def _missing(sources: pl.DataFrame) -> dict[str, str]:
+    """The problem, by source."""
+    return dict(sources.filter(status="missing").select("source", "problem").rows())
+
+
+def _source_notes(sources: pl.DataFrame, needed: Sequence[str]) -> list[str]:
+    held = dict(sources.remove(status="missing").select("source", "title").rows())
     notes = []
-    for source in sources.iter_rows(named=True):
+    for source in sources.filter(pl.col("source").is_in(needed)).iter_rows(named=True):
         if source["status"] == "missing":
             notes.append(f"Run without {source['title']}, which could not be downloaded.")
+            if stand_in := held.get(STAND_INS.get(source["source"])):
+                notes.append(f"{stand_in} stands in, and some of its dates differ.")
         elif source["status"] == "stale":
             notes.append(f"{source['title']}: the copy used is {source['age_days']} days old.")
     return notes

@@ -7,14 +7,22 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from foreshock.tables import COVERAGE, EVENTS, INDICATORS, OBSERVATIONS, UNITS, WORLD, conform
+from foreshock.tables import (
+    COVERAGE,
+    EVENTS,
+    INDICATORS,
+    MONTHS_IN,
+    OBSERVATIONS,
+    UNITS,
+    WORLD,
+    conform,
+)
 
 NAME = "simulated"
 FIRST_YEAR, LAST_DAY = 1980, date(2025, 12, 31)
 REGIONS = ("Northlands", "Southern Isles", "Inner Plains", "Far Coast")
 STEMS = ("Ald", "Brev", "Cal", "Dorn", "Elv", "Farr", "Gel", "Hesp", "Ith", "Jor", "Kesh", "Lum")
 ENDINGS = ("avia", "onia", "mark", "estan", "oria", "holm")
-MONTHS_IN = {"annual": 12, "quarterly": 3, "monthly": 1}
 LAG_MONTHS = {"annual": 7, "quarterly": 5, "monthly": 2}
 SHARE_MISSING = 0.03
 

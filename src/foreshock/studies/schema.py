@@ -8,11 +8,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from foreshock.errors import did_you_mean
 from foreshock.studies.model_spec import ModelSpec
 from foreshock.studies.vocabulary import BASE, HEADLINE
-from foreshock.tables import Frequency
+from foreshock.tables import MONTHS_IN, Frequency
 
 Year = Annotated[int, Field(ge=1500, le=2200)]
 Month = Annotated[int, Field(ge=1, le=12)]
-MONTHS_IN = {"annual": 12, "quarterly": 3, "monthly": 1}
 
 
 class Section(BaseModel):

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.countries import economies, with_units
+from foreshock.countries import existing, with_units
 from foreshock.dating import as_distress, year_end
 from foreshock.errors import OtherLayoutError
-from foreshock.sources.chronologies.lists import listed
+from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, listed
 from foreshock.sources.layouts import day, open_workbook, starting
 from foreshock.sources.source import Dataset, Source
 
@@ -44,9 +44,8 @@ def _read(file: Path) -> Dataset:
         end_month=end.dt.month(),
     )
     # The list claims every restructuring in the world; its last year is not complete.
-    states = economies().filter(pl.col("ended").is_null()).select("unit")
     years = (
-        pl.concat([states, spells.select("unit")])
+        pl.concat([existing(), spells.select("unit")])
         .join(pl.DataFrame({"year": range(FIRST_YEAR, last_year)}), how="cross")
         .with_columns(crisis=pl.lit("debt"))
     )
@@ -57,7 +56,7 @@ SOURCES = (
     Source(
         name=NAME,
         title="Asonuma and Trebesch, sovereign debt restructurings",
-        licence="Cite the authors; no terms are stated with the file",
+        licence=CITE_THE_AUTHORS,
         lag="The end of the month of the default or its announcement",
         wire_format="recorded",
         fetch=None,

@@ -9,7 +9,7 @@ import polars as pl
 from foreshock.countries import with_units
 from foreshock.dating import UNIT_CRISIS, month_end, year_end
 from foreshock.errors import OtherLayoutError
-from foreshock.sources.chronologies.lists import listed
+from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, listed
 from foreshock.sources.layouts import (
     day,
     open_workbook,
@@ -175,7 +175,7 @@ def _source(edition: int) -> Source:
     return Source(
         name=f"laeven-valencia-{edition}",
         title=f"Laeven and Valencia, Systemic Banking Crises Database ({edition})",
-        licence="Cite the authors; no terms are stated with the file",
+        licence=CITE_THE_AUTHORS,
         lag="An onset counts as known when its month, or else its year, ends",
         wire_format="recorded",
         fetch=from_address(ADDRESSES[edition], read),

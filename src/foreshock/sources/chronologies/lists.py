@@ -7,6 +7,8 @@ import polars as pl
 from foreshock.dating import UNIT_CRISIS, as_coverage, as_distress, as_events, month_end, year_end
 from foreshock.tables import INDICATORS, OBSERVATIONS, Tables, conform
 
+CITE_THE_AUTHORS = "Cite the authors; no terms are stated with the file"
+
 
 def listed(
     name: str, events: pl.DataFrame, years: pl.DataFrame, distress: pl.DataFrame | None = None

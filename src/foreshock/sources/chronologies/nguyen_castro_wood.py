@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.countries import with_units
-from foreshock.sources.chronologies.lists import from_flags
+from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, from_flags
 from foreshock.sources.layouts import (
     open_workbook,
 )
@@ -26,7 +26,7 @@ SOURCES = (
     Source(
         name=NAME,
         title="Nguyen, Castro and Wood, database of financial crises",
-        licence="Cite the authors; no terms are stated with the file",
+        licence=CITE_THE_AUTHORS,
         lag="An onset counts as known when its year ends",
         wire_format="recorded",
         fetch=None,

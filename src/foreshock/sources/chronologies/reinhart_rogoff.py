@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.countries import with_units
-from foreshock.sources.chronologies.lists import annual_series, from_flags
+from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, annual_series, from_flags
 from foreshock.sources.layouts import (
     open_workbook,
     starting,
@@ -14,7 +14,6 @@ from foreshock.sources.layouts import (
 from foreshock.sources.source import Dataset, Source, from_address
 
 NAME = "reinhart-rogoff"
-LICENCE = "Cite the authors; no terms are stated with the file"
 VINTAGE = "2016-09-23"
 ADDRESS = (
     "https://www.hbs.edu/behavioral-finance-and-financial-stability/Documents/ChartData/"
@@ -57,7 +56,7 @@ def _read(file: Path) -> Dataset:
         **{crisis: pl.when(examined | (flag != "0")).then(flag) for crisis, flag in FLAGS.items()},
     )
     series = annual_series(
-        NAME, numbers, SERIES, licence=LICENCE, vintage=VINTAGE, published_in_month=6
+        NAME, numbers, SERIES, licence=CITE_THE_AUTHORS, vintage=VINTAGE, published_in_month=6
     )
     return Dataset({**from_flags(NAME, flags), **series}, VINTAGE, unmatched)
 
@@ -66,7 +65,7 @@ SOURCES = (
     Source(
         name=NAME,
         title="Reinhart and Rogoff, Global Crises Data by Country",
-        licence=LICENCE,
+        licence=CITE_THE_AUTHORS,
         lag="Crises when their year ends; series six months later",
         wire_format="recorded",
         fetch=from_address(ADDRESS, _read),

@@ -100,9 +100,7 @@ def _typed(origin: str, frame: "pl.DataFrame | pd.DataFrame") -> Table:
     check_shape(origin, *frame.shape)
     flat = [name for name, kind in frame.schema.items() if not kind.is_nested()]
     cells = frame.select(frame[name] for name in flat).drop(pl.selectors.binary())
-    cells = cells.with_columns(pl.selectors.datetime().dt.date())
-    rows = pl.int_range(1, cells.height + 1, eager=True)
-    return Table(origin, cells.columns, cells, rows, row_word="row")
+    return Table.of_frame(origin, cells.with_columns(pl.selectors.datetime().dt.date()))
 
 
 def _from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:

@@ -51,6 +51,12 @@ class Table:
         """False where, as between semicolons, 1.234 may well mean a thousand and more."""
         self._by_key = {snake_case(name): name for name in reversed(self.columns)}
 
+    @classmethod
+    def of_frame(cls, origin: str, cells: pl.DataFrame) -> "Table":
+        return cls(
+            origin, cells.columns, cells, pl.int_range(1, cells.height + 1, eager=True), "row"
+        )
+
     def rewritten(self, cells: pl.DataFrame) -> "Table":
         """The same rows of the same file, with other columns."""
         table = Table(self.origin, cells.columns, cells, self.lines, self.row_word)

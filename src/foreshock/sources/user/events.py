@@ -14,7 +14,7 @@ from foreshock.sources.sheets import Table, snake_case
 from foreshock.sources.user import timing, units
 from foreshock.sources.user.layout import to_long
 from foreshock.sources.user.request import Report, Request, leave_out
-from foreshock.tables import Tables
+from foreshock.tables import MONTHS_IN, Tables
 
 START_COLUMNS = ("start_year", "start", "start_date", "onset", "onset_year", "crisis_year")
 TYPE_COLUMNS = ("crisis_type", "type", "crisis", "event")
@@ -25,7 +25,7 @@ _CRISES = {
     "debt": "debt|default|sovereign",
     "fiscal": "fiscal",
 }
-_PERIODS_A_YEAR = {"annual": 1, "quarterly": 4, "monthly": 12}
+_MONTH = pl.when(pl.col("frequency") != "annual").then(pl.col("period").dt.month())
 
 
 def flag_columns(table: Table) -> list[str]:
@@ -51,7 +51,7 @@ def read_events(table: Table, request: Request, report: Report) -> Tables:
         raise InputError(f"{table.origin} has no column of economies. Name it with --unit.")
     events = timing.with_available(events, table, request, report, default_lag=0).with_columns(
         start_year=pl.col("period").dt.year(),
-        start_month=pl.when(pl.col("frequency") != "annual").then(pl.col("period").dt.month()),
+        start_month=_MONTH,
     )
     # A year's outcome is not known before any onset in it is.
     known = events.group_by(*UNIT_CRISIS, year="start_year").agg(onset=pl.max("available"))
@@ -91,9 +91,7 @@ def _from_list(
 
     covered = rows.select("unit").drop_nulls()
     if request.all_economies:
-        covered = pl.concat(
-            [covered, countries.economies().filter(pl.col("ended").is_null())[["unit"]]]
-        )
+        covered = pl.concat([covered, countries.existing()])
     coverage = (
         covered.unique()
         .join(onsets.select("crisis").unique(), how="cross")
@@ -122,7 +120,7 @@ def _ends(table: Table, column: str, starts: pl.Series, last_year: int) -> pl.Da
     table.refuse(early, column, "is before the start. Correct it.")
     return ends.select(
         end_year=pl.col("period").dt.year(),
-        end_month=pl.when(pl.col("frequency") != "annual").then(pl.col("period").dt.month()),
+        end_month=_MONTH,
     )
 
 
@@ -175,7 +173,7 @@ def _from_flags(
         raise InputError(f"{table.origin} must have flags for years, quarters or months alone.")
     table.refuse_duplicates(flags, [*UNIT_CRISIS, "period"], ", or choose a column with --column")
 
-    a_year, period = _PERIODS_A_YEAR[frequency], pl.col("period")
+    a_year, period = 12 // MONTHS_IN[frequency], pl.col("period")
     step = period.dt.year() * a_year + period.dt.month() * a_year // 12
     follows = (step.diff() == 1).fill_null(False).over(UNIT_CRISIS)
     flags = flags.sort(*UNIT_CRISIS, "period").with_columns(follows=follows, year=period.dt.year())

@@ -68,7 +68,11 @@ def to_long(table: Table, request: Request, report: Report, read: Reader) -> pl.
     else:
         rows = rows.with_columns(unit=units.row_units(table, unit, request, report))
     if across.width == 1 and (len(values) > 1 or not (label or request.indicator)):
-        _refuse_two_namings(table, label or request.indicator, values)
+        if named_by := label or request.indicator:
+            raise InputError(
+                f"{table.origin} names its series by {named_by!r} but has several columns of "
+                f"numbers: {some(values)}. Choose one with --column."
+            )
         report["layout"] = "one column for each series"
         across = across.with_columns(label="column")
     elif label:
@@ -92,11 +96,3 @@ def _are_economies(columns: list[str]) -> bool:
     """One short name is not enough: NPL is more often bad loans than Nepal."""
     known = [name for name in columns if countries.resolve(name)]
     return 2 * len(known) > len(columns) and (len(known) > 1 or len(known[0]) > 3)
-
-
-def _refuse_two_namings(table: Table, label: str | None, values: list[str]) -> None:
-    if label:
-        raise InputError(
-            f"{table.origin} names its series by {label!r} but has several columns of numbers: "
-            f"{some(values)}. Choose one with --column."
-        )

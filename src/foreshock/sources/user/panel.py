@@ -14,9 +14,8 @@ from foreshock.periods import settle_dates
 from foreshock.sources.sheets import Table, snake_case
 from foreshock.sources.user import timing
 from foreshock.sources.user.request import some
-from foreshock.studies.schema import MONTHS_IN
 from foreshock.studies.vocabulary import BASE, HEADLINE
-from foreshock.tables import INDICATORS, OBSERVATIONS, UNITS, Tables, conform
+from foreshock.tables import INDICATORS, MONTHS_IN, OBSERVATIONS, UNITS, Tables, conform
 
 CRISIS = "event"
 ONLY_UNIT = "all"

@@ -53,14 +53,13 @@ def _conflict(table: Table, request: Request, report: Report) -> Recast:
         .group_by("iso3", "year")
         .agg(conflicts=pl.len(), intensity=pl.max("intensity"))
     )
-    current = countries.economies().filter(pl.col("ended").is_null()).select(iso3="unit")
+    current = countries.existing().select(iso3="unit")
     cells = (
         current.join(counted.select("year").unique(), how="cross")
         .join(counted.drop_nulls("iso3"), on=["iso3", "year"], how="full", coalesce=True)
         .fill_null(0)
     )
-    rows = pl.int_range(1, cells.height + 1, eager=True)
-    return Table(table.origin, cells.columns, cells, rows, "row"), _as(request, "geopolitics")
+    return Table.of_frame(table.origin, cells), _as(request, "geopolitics")
 
 
 def _democracy(table: Table, request: Request, report: Report) -> Recast:
