@@ -1,0 +1,1 @@
+"""The manual's measured tables, as Markdown, from a finished workspace."""
