@@ -1,39 +1,65 @@
-"""Every command, on a small input (the demo's world) and on a large one (the real studies).
+"""Time every command and the main Python calls, and write the tables into docs/speed.md.
 
     python benchmarks/commands.py --workspace DIR
 
-DIR must have had `foreshock run`, and is only read. Nothing is downloaded.
+DIR must hold the downloads of `run`, `run bank-failure` and `replicate bluwstein`, as it does
+after run_studies.py. Only its raw/ folder is read, and nothing is downloaded.
 """
 
 import argparse
 import os
+import shlex
+import shutil
+import sys
+import timeit
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from timing import FORESHOCK, copy_of, print_row, timed
+from pages import DOCS, fill, table
+from scaling import COLUMNS, YEARS, write_panel
+from timing import FORESHOCK, timed
 
+import foreshock
 from foreshock import countries
-from foreshock.estate.workspace import Workspace
 
+FIRST_REPLY = (sys.executable, Path(__file__).with_name("first_reply.py"))
+SERIES = ((5, 1), (50, 100))
+"""Years and series of the small and the large file to add."""
+PANEL_UNITS, PANEL_WIDTH = (25, 1000), 20
 COMMANDS = (
-    ["--help"],
-    ["explain", "{unit}", "--study", "debt"],
-    ["scenario", "{unit}", "--study", "debt", "--set", "{lever}=+30%"],
-    ["ask", "Why is {unit} at risk of a debt crisis?"],
-    ["ask", "What if {unit}'s inflation rises 5 points?"],
-    ["sql", "select study, count(*) from contributions group by 1"],
-    ["indicators"],
-    ["crises", "--chronology", "{chronology}"],
-    ["fetch", "--list"],
-    ["brief", "country", "{unit}"],
-    ["export"],
-    ["round", "timed"],
-    ["rounds"],
-    ["reproduce", "timed"],
-    ["add", "{file}", "--name", "timed"],
-    ["remove", "timed"],
+    "--help",
+    "explain {unit} --study debt",
+    "scenario {unit} --study debt --set {lever}=+30%",
+    'ask "Why is {unit} at risk of a debt crisis?"',
+    'ask "What if {unit}\'s inflation rises 5 points?"',
+    'sql "select study, count(*) from contributions group by 1"',
+    "indicators",
+    "crises --chronology {chronology}",
+    "fetch --list",
+    "brief country {unit}",
+    "export",
+    "round timed",
+    "rounds",
+    "reproduce timed",
+    "add {file} --name timed",
+    "remove timed",
 )
+CALLS = {
+    "explain_forecast": lambda own: foreshock.explain_forecast(own["unit"], study="debt"),
+    "scenario": lambda own: foreshock.scenario(own["unit"], {own["lever"]: "+30%"}, study="debt"),
+    "ask": lambda own: foreshock.ask(f"Why is {own['unit']} at risk of a debt crisis?"),
+    "Report.forecasts": lambda own: foreshock.Report(own["workspace"], "debt").forecasts(),
+    "sql": lambda _: foreshock.sql("select study, count(*) from contributions group by 1"),
+    "list_indicators": lambda _: foreshock.list_indicators(),
+    "indicator_values": lambda own: foreshock.indicator_values(own["indicator"]),
+    "list_crises": lambda own: foreshock.list_crises(chronology=own["chronology"]),
+    "brief": lambda own: foreshock.brief("country", own["unit"]),
+    "export": lambda _: foreshock.export(),
+    "track_record": lambda _: foreshock.track_record(),
+    "add": lambda own: foreshock.add(own["file"], name="timed", replace=True),
+}
 
 
 def write_series(file, years, width):
@@ -44,39 +70,104 @@ def write_series(file, years, width):
     return file
 
 
-def main(large, scratch):
-    small = scratch / "demo"
-    demo, run = ("demo", "--workspace", small), ("run", "--offline", "--workspace", large)
-    # An empty folder for compiled code, as after an install.
-    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "compiled")
-    print_row("Command", "Small", "Large", heading=True)
-    print_row("`demo`, `run`: the first", timed(*FORESHOCK, *demo), timed(*FORESHOCK, *run))
-    print_row("`demo`, `run`: unchanged", timed(*FORESHOCK, *demo), timed(*FORESHOCK, *run))
-    print_row("`run --miss-cost 5`", "", timed(*FORESHOCK, *run, "--miss-cost", 5))
-    inputs = {
-        small: {
-            "unit": Workspace(small).read("units")["name"][0],
+def command(place, *words):
+    return timed(*FORESHOCK, *words, FORESHOCK_WORKSPACE=place)
+
+
+def first_runs(small, large):
+    by_default = foreshock.list_sources().filter(fetched="by default")["source"]
+    held = [source for source in by_default if (large / "raw" / source).exists()]
+    fetch, run = ("fetch", "--offline"), ("run", "--offline")
+    yield (
+        f"`fetch --offline`: read 1 source, or {len(held)}",
+        command(large, *fetch, "vix"),
+        command(large, *fetch, "--force", *held),
+    )
+    for which in ("the first", "unchanged"):
+        yield f"`demo`, `run`: {which}", command(small, "demo"), command(large, *run)
+    yield "`run --miss-cost 5`", "", command(large, *run, "--miss-cost", 5)
+
+
+def inputs(small, large):
+    files = [write_series(small.parent / f"{size[1]}.csv", *size) for size in SERIES]
+    return [
+        {
+            "workspace": foreshock.Workspace(small),
+            "unit": "Aldavia",
             "lever": "debt",
+            "indicator": "simulated.debt",
             "chronology": "simulated",
-            "file": write_series(scratch / "small.csv", 5, 1),
+            "file": files[0],
         },
-        large: {
+        {
+            "workspace": foreshock.Workspace(large),
             "unit": "Kenya",
             "lever": "exchange_rate",
+            "indicator": "public_debt",
             "chronology": "default",
-            "file": write_series(scratch / "large.csv", 50, 100),
+            "file": files[1],
         },
-    }
-    for command in COMMANDS:
-        took = [
-            timed(*FORESHOCK, *(word.format(**own) for word in command), FORESHOCK_WORKSPACE=place)
-            for place, own in inputs.items()
-        ]
-        print_row(f"`{' '.join(command)}`", *took)
+    ]
+
+
+def on_results(both):
+    for line in COMMANDS:
+        words = shlex.split(line)
+        took = (command(own["workspace"].root, *(w.format(**own) for w in words)) for own in both)
+        yield f"`{line.format(**{name: name.upper() for name in both[0]})}`", *took
+    for server, reply in (("serve", "page"), ("mcp", "answer")):
+        took = (timed(*FIRST_REPLY, server, FORESHOCK_WORKSPACE=x["workspace"].root) for x in both)
+        yield f"`{server}`: to the first {reply}", *took
+
+
+def warm(call, own):
+    """The second call, so that imports and compiling are not counted."""
+    os.environ["FORESHOCK_WORKSPACE"] = str(own["workspace"].root)
+    return f"{timeit.repeat(lambda: call(own), number=1, repeat=2)[1] * 1000:,.0f} ms"
+
+
+def other_studies(scratch, raw):
+    """Each in a workspace of its own, so that it does not rebuild another's site."""
+    took = []
+    for units in PANEL_UNITS:
+        file = write_panel(scratch / f"panel{units}.parquet", units, PANEL_WIDTH)
+        took.append(command(scratch / file.stem, "backtest", file, *COLUMNS))
+    yield f"`backtest`: {' or '.join(f'{n * YEARS:,}' for n in PANEL_UNITS)} rows", *took
+    names = ("bluwstein", "sovereign-2019")
+    took = [command(downloads(raw, scratch / n), "replicate", n, "--offline") for n in names]
+    yield f"`replicate`: `{'` or `'.join(names)}`", *took
+    banks = downloads(raw, scratch / "banks")
+    yield "`fetch fdic --offline`", "", command(banks, "fetch", "fdic", "--offline")
+    yield "`run bank-failure`", "", command(banks, "run", "bank-failure", "--offline")
+    yield "`banks`: one, or all", command(banks, "banks", 24735), command(banks, "banks")
+    for view in ("record", "runs"):
+        yield f"`banks --show {view}`", "", command(banks, "banks", "--show", view)
+
+
+def downloads(raw, place):
+    shutil.copytree(raw, place / "raw")
+    return place
+
+
+def main(raw, scratch):
+    # An empty folder for compiled code, as after an install.
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "compiled")
+    small, large = scratch / "demo", downloads(raw, scratch / "real")
+    rows = list(first_runs(small, large))
+    both = inputs(small, large)
+    rows += [*on_results(both), *other_studies(scratch, raw)]
+    calls = [[f"`{name}`", *(warm(call, own) for own in both)] for name, call in CALLS.items()]
+    tables = (
+        table(["Command", "Small", "Large"], rows),
+        table(["Python call, in a running process", "Small", "Large"], calls),
+    )
+    return "\n\n".join(tables)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workspace", type=Path, required=True)
-    with copy_of(parser.parse_args().workspace, "raw") as workspace:
-        main(workspace.root, workspace.root.parent)
+    with TemporaryDirectory() as folder:
+        text = main(parser.parse_args().workspace / "raw", Path(folder))
+    print(text)
+    fill(DOCS / "speed.md", "commands", text)
