@@ -1,19 +1,11 @@
-import subprocess
-import sys
-
 import pytest
-from support import shared
+from support import standin_with
 
 
 @pytest.fixture(scope="session")
 def standin():
-    """The address of a loopback stand-in for the data providers, for FORESHOCK_MIRROR."""
-    command = [sys.executable, shared("standin/serve"), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
-        try:
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()
+    with standin_with() as address:
+        yield address
 
 
 @pytest.fixture(scope="session")

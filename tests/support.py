@@ -1,5 +1,8 @@
 """Helpers that tests in several folders use."""
 
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,3 +16,14 @@ def shared(path):
     if not file.exists():
         pytest.skip(f"needs ../shared/{path}")
     return file
+
+
+@contextmanager
+def standin_with(*options):
+    """The address of a loopback stand-in for the data providers, for FORESHOCK_MIRROR."""
+    command = [sys.executable, shared("standin/serve"), "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()

@@ -2,12 +2,8 @@
 
 import hashlib
 import json
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import polars as pl
-from support import shared
 
 from foreshock.estate.workspace import Workspace
 from foreshock.jobs.run import run
@@ -63,13 +59,3 @@ def site_in(folder):
 
 def _checksum(file):
     return hashlib.sha256(file.read_bytes()).hexdigest()
-
-
-@contextmanager
-def standin_with(*options):
-    command = [sys.executable, shared("standin/serve"), "--port", "0", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
-        try:
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()

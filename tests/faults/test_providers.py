@@ -13,11 +13,11 @@ from faults.harness import (
     lay_world,
     run_small,
     site_in,
-    standin_with,
     tables_in,
     write_study,
 )
 from provider_support import Reply, age_downloads, refuse_connections
+from support import standin_with
 from typer.testing import CliRunner
 
 from foreshock.cli import app

@@ -1,8 +1,5 @@
-import subprocess
-import sys
-
 from provider_support import refuse_connections
-from support import shared
+from support import standin_with
 from typer.testing import CliRunner
 
 from foreshock.cli import app
@@ -24,14 +21,9 @@ def test_faults_change_no_table(standin, tmp_path, monkeypatch):
     monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setenv("FORESHOCK_MIRROR", standin)
     fetch(names, tmp_path / "clean")
-    options = ["--port", "0", "--faults", "3", "--down", "web.pdx.edu"]
-    command = [sys.executable, shared("standin/serve"), *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
-        try:
-            monkeypatch.setenv("FORESHOCK_MIRROR", server.stdout.readline().split()[-1])
-            report = fetch([*names, "chinn-ito"], tmp_path / "faulty")
-        finally:
-            server.terminate()
+    with standin_with("--faults", "3", "--down", "web.pdx.edu") as address:
+        monkeypatch.setenv("FORESHOCK_MIRROR", address)
+        report = fetch([*names, "chinn-ito"], tmp_path / "faulty")
     assert report["status"].to_list() == ["fresh"] * len(names) + ["missing"]
     clean, faulty = (Workspace(tmp_path / name) for name in ("clean", "faulty"))
     assert faulty.read("observations").equals(clean.read("observations"))

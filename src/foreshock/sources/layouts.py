@@ -34,10 +34,10 @@ def open_workbook(file: Path, *sheets: str) -> Workbook:
 
 
 def csv_text(file: Path, *words: str, member: str = r"\.csv$") -> str:
-    """The text of a file, perhaps packed, that has these words near its top."""
+    """The text of a file, perhaps packed, that has these words near its top, in any case."""
     with _looking(), open_unpacked(file, member) as stream:
-        opening = decode(stream.read(OPENING_BYTES))
-    if absent := [word for word in words if word not in opening]:
+        opening = decode(stream.read(OPENING_BYTES)).lower()
+    if absent := [word for word in words if word.lower() not in opening]:
         raise OtherLayoutError(f"It has no heading {absent[0]}.")
     return decode(read_unpacked(file, member))
 

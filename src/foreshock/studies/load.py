@@ -1,7 +1,6 @@
 """Reading study files, built in or the user's own."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from foreshock.errors import StudyError, did_you_mean
+from foreshock.errors import InputError, StudyError, did_you_mean
+from foreshock.small_files import read_toml
 from foreshock.studies import schema
 from foreshock.studies.schema import Study
 
@@ -74,11 +74,9 @@ def _read(path: Path, within: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in within:
         raise StudyError(f"The study file {path.name} extends itself.")
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ValueError(f"it has more than {LARGEST_FILE:,} bytes")
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise StudyError(f"Cannot read {path.name} as TOML in UTF-8: {error}") from None
+        settings = read_toml(path, LARGEST_FILE)
+    except InputError as error:
+        raise StudyError(str(error)) from None
     settings.setdefault("name", "-".join(path.stem.lower().split()))
     if "extends" not in settings:
         return {"title": settings["name"]} | settings

@@ -86,6 +86,12 @@ def read(file):
     return read_publishers_file(file)[1]
 
 
+def saved(folder, rows, separator=",", encoding="utf-8"):
+    with (folder / "file.csv").open("w", encoding=encoding, newline="") as stream:
+        csv.writer(stream, delimiter=separator).writerows(rows)
+    return folder / "file.csv"
+
+
 def zipped(file, members):
     with zipfile.ZipFile(file, "w") as archive:
         for name, text in members.items():
@@ -138,12 +144,16 @@ def test_other_files_are_not_claimed(tmp_path, content):
 )
 def test_a_csv_that_was_saved_again(tmp_path, name, title, separator, decimal, encoding):
     rows = [[cell.replace(".", decimal) for cell in row] for row in title + TABLES[name]]
-    with (tmp_path / "file.csv").open("w", encoding=encoding, newline="") as stream:
-        csv.writer(stream, delimiter=separator).writerows(rows)
-    source, dataset = read_publishers_file(tmp_path / "file.csv")
+    source, dataset = read_publishers_file(saved(tmp_path, rows, separator, encoding))
     assert source.name == name
     found = dataset.tables["observations"].select("unit", "value").rows()
     assert found == [("TUR", float(value)) for value in VALUES]
+
+
+@pytest.mark.parametrize("name", ["wdi", "weo"])
+def test_headings_in_another_case(tmp_path, name):
+    rows = [[cell.lower() if "2018" in row else cell for cell in row] for row in TABLES[name]]
+    assert read_publishers_file(saved(tmp_path, rows))[0].name == name
 
 
 def test_a_workbook_with_a_title_added(tmp_path):

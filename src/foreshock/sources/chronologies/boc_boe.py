@@ -10,17 +10,15 @@ from foreshock.countries import with_units
 from foreshock.errors import OtherLayoutError
 from foreshock.sources.chronologies.lists import annual_series
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
+from foreshock.sources.series import Series
 from foreshock.sources.source import Dataset, Source
 
 NAME = "boc-boe"
-LICENCE = "Bank of Canada terms of use, with attribution"
 ADDRESS = "https://www.bankofcanada.ca/wp-content/uploads/{0}/{1:02}/BoC-BoE-Database-{0}.xlsx"
 OLDEST_EDITION = 2022
 UPLOAD_MONTHS = (10, 8, 7, 9)
-PUBLISHED_IN_MONTH = 10
+LAG_MONTHS = 10
 USAGE = {"USSR/Russia": "RUS"}
 CREDITORS = {
     "total": "all creditors",
@@ -54,17 +52,10 @@ def _read(file: Path) -> Dataset:
         pl.col(amounts).cast(pl.Float64, strict=False).sum()
     )
     series = {
-        creditor: (f"Sovereign debt in default: {name}", "fiscal", "US$ million")
+        creditor: Series(f"Sovereign debt in default: {name}", "fiscal", "US$ million")
         for creditor, name in CREDITORS.items()
     }
-    tables = annual_series(
-        NAME,
-        yearly,
-        series,
-        licence=LICENCE,
-        vintage=edition[1],
-        published_in_month=PUBLISHED_IN_MONTH,
-    )
+    tables = annual_series(SOURCE, yearly, series, LAG_MONTHS, edition[1])
     return Dataset(tables, edition[1], unmatched)
 
 
@@ -85,15 +76,14 @@ def _fetch(downloader: Downloader) -> Dataset:
     return downloader.newest(addresses, read=_read)
 
 
-SOURCES = (
-    Source(
-        name=NAME,
-        title="BoC-BoE Sovereign Default Database",
-        licence=LICENCE,
-        lag="October of the next year",
-        wire_format="inferred",
-        fetch=_fetch,
-        read_file=_read,
-        max_age=timedelta(days=30),
-    ),
+SOURCE = Source(
+    name=NAME,
+    title="BoC-BoE Sovereign Default Database",
+    licence="Bank of Canada terms of use, with attribution",
+    lag="October of the next year",
+    wire_format="inferred",
+    fetch=_fetch,
+    read_file=_read,
+    max_age=timedelta(days=30),
 )
+SOURCES = (SOURCE,)

@@ -7,13 +7,12 @@ import polars as pl
 
 from foreshock.countries import with_units
 from foreshock.sources.chronologies.lists import annual_series, listed
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
+from foreshock.sources.series import Series
 from foreshock.sources.source import Dataset, Source, from_address
 
 NAME = "jst"
-LICENCE = "CC BY-NC-SA 4.0: non-commercial use only"
+LAG_MONTHS = 6
 ADDRESS = "https://www.macrohistory.net/app/download/9834512569/JSTdatasetR6.xlsx"
 NOT_SERIES = ("unit", "year", "country", "iso", "ifs", "crisisJST", "crisisJST_old")
 FAMILY_PREFIXES = {
@@ -31,13 +30,11 @@ def _read(file: Path) -> Dataset:
     onsets = years.filter(pl.col("crisisJST").cast(pl.Float64) == 1).rename({"year": "start_year"})
     vintage = f"data to {rows.select(pl.max('year')).item()}"
     series = {
-        column: (f"Macrohistory series {column}", _family(column), "as published")
+        column: Series(f"Macrohistory series {column}", _family(column), "as published")
         for column in rows.columns
-        if column not in NOT_SERIES and rows[column].cast(pl.Float64, strict=False).count()
+        if column not in NOT_SERIES
     }
-    numbers = annual_series(
-        NAME, rows, series, licence=LICENCE, vintage=vintage, published_in_month=6
-    )
+    numbers = annual_series(SOURCE, rows, series, LAG_MONTHS, vintage)
     return Dataset({**listed(NAME, onsets, years), **numbers}, vintage, unmatched)
 
 
@@ -48,16 +45,15 @@ def _family(column: str) -> str:
     return next(matches, "financial")
 
 
-SOURCES = (
-    Source(
-        name=NAME,
-        title="Jordà-Schularick-Taylor Macrohistory Database",
-        licence=LICENCE,
-        lag="Crises when their year ends; series six months later",
-        wire_format="recorded",
-        fetch=from_address(ADDRESS, _read),
-        read_file=_read,
-        max_age=timedelta(days=365),
-        opt_in=True,
-    ),
+SOURCE = Source(
+    name=NAME,
+    title="Jordà-Schularick-Taylor Macrohistory Database",
+    licence="CC BY-NC-SA 4.0: non-commercial use only",
+    lag="Crises when their year ends; series six months later",
+    wire_format="recorded",
+    fetch=from_address(ADDRESS, _read),
+    read_file=_read,
+    max_age=timedelta(days=365),
+    opt_in=True,
 )
+SOURCES = (SOURCE,)

@@ -10,11 +10,7 @@ from foreshock.countries import with_units
 from foreshock.dating import UNIT_CRISIS, month_end, year_end
 from foreshock.errors import OtherLayoutError
 from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, listed
-from foreshock.sources.layouts import (
-    day,
-    open_workbook,
-    starting,
-)
+from foreshock.sources.layouts import day, open_workbook, starting
 from foreshock.sources.sheets.workbook import Workbook
 from foreshock.sources.source import Dataset, Source, from_address
 

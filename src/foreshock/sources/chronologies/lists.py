@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from foreshock.dating import UNIT_CRISIS, as_coverage, as_distress, as_events, month_end, year_end
-from foreshock.tables import INDICATORS, OBSERVATIONS, Tables, conform
+from foreshock.dating import UNIT_CRISIS, as_coverage, as_distress, as_events, year_end
+from foreshock.sources.series import Series, to_dataset
+from foreshock.sources.source import Source
+from foreshock.tables import Tables
 
 CITE_THE_AUTHORS = "Cite the authors; no terms are stated with the file"
 
@@ -47,38 +49,10 @@ def from_flags(name: str, flags: pl.DataFrame) -> Tables:
 
 
 def annual_series(
-    source: str,
-    wide: pl.DataFrame,
-    series: Mapping[str, tuple[str, str, str]],
-    *,
-    licence: str,
-    vintage: str,
-    published_in_month: int,
+    source: Source, wide: pl.DataFrame, series: Mapping[str, Series], lag_months: int, vintage: str
 ) -> Tables:
-    """Columns beside unit and year as observations, published in a month of the next year.
-
-    `series` gives each column's name, family and unit of measure.
-    """
-    columns = [column for column in series if column in wide.columns]
-    constants = {"frequency": pl.lit("annual"), "source": pl.lit(source)}
-    observations = (
-        wide.select("unit", "year", pl.col(columns).cast(pl.Float64, strict=False))
-        .unpivot(index=["unit", "year"])
-        .filter(pl.col("value").is_finite())
-        .with_columns(
-            indicator=f"{source}." + pl.col("variable"),
-            period=year_end("year"),
-            available=month_end(pl.col("year") + 1, pl.lit(published_in_month)),
-            vintage=pl.lit(vintage),
-            **constants,
-        )
-    )
-    indicators = pl.DataFrame(
-        [(f"{source}.{column}", *series[column]) for column in columns],
-        schema=["indicator", "name", "family", "unit_of_measure"],
-        orient="row",
-    ).with_columns(licence=pl.lit(licence), **constants)
-    return {
-        "observations": conform(observations, OBSERVATIONS).sort("indicator", "unit", "period"),
-        "indicators": conform(indicators, INDICATORS),
-    }
+    """From columns beside unit and year, in which a note counts as a missing value."""
+    numbers = pl.selectors.by_name(series, require_all=False).cast(pl.Float64, strict=False)
+    rows = wide.select("unit", numbers, period="year")
+    rows = rows.unpivot(index=["unit", "period"], variable_name="code")
+    return to_dataset(source, rows, series, lag_months=lag_months, vintage=vintage).tables

@@ -5,10 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.countries import imf_numbers, with_units
-from foreshock.sources.layouts import (
-    day,
-    open_workbook,
-)
+from foreshock.sources.layouts import day, open_workbook
 from foreshock.sources.source import Dataset, Source, from_address
 
 ADDRESS = "https://www.imf.org/external/np/pdr/mona/ArrangementsData/Description.xlsx"

@@ -6,9 +6,7 @@ import polars as pl
 
 from foreshock.countries import with_units
 from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, from_flags
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.source import Dataset, Source
 
 NAME = "nguyen-castro-wood"

@@ -7,13 +7,12 @@ import polars as pl
 
 from foreshock.countries import with_units
 from foreshock.sources.chronologies.lists import CITE_THE_AUTHORS, annual_series, from_flags
-from foreshock.sources.layouts import (
-    open_workbook,
-    starting,
-)
+from foreshock.sources.layouts import open_workbook, starting
+from foreshock.sources.series import Series
 from foreshock.sources.source import Dataset, Source, from_address
 
 NAME = "reinhart-rogoff"
+LAG_MONTHS = 6
 VINTAGE = "2016-09-23"
 ADDRESS = (
     "https://www.hbs.edu/behavioral-finance-and-financial-stability/Documents/ChartData/"
@@ -28,11 +27,11 @@ FLAGS = {
     "inflation": pl.col("Inflation Crises"),
 }
 SERIES = {
-    "exch_usd": ("Exchange rate", "external", "local currency per US$"),
-    "inflation": ("Consumer price inflation", "real", "per cent"),
-    "gold_standard": ("On the gold standard", "external", "0 or 1"),
-    "independence": ("Independent", "institutions", "0 or 1"),
-    "gdp_weighted_default": ("Default weighted by GDP", "fiscal", "share"),
+    "exch_usd": Series("Exchange rate", "external", "local currency per US$"),
+    "inflation": Series("Consumer price inflation", "real", "per cent"),
+    "gold_standard": Series("On the gold standard", "external", "0 or 1"),
+    "independence": Series("Independent", "institutions", "0 or 1"),
+    "gdp_weighted_default": Series("Default weighted by GDP", "fiscal", "share"),
 }
 
 
@@ -55,21 +54,18 @@ def _read(file: Path) -> Dataset:
         "year",
         **{crisis: pl.when(examined | (flag != "0")).then(flag) for crisis, flag in FLAGS.items()},
     )
-    series = annual_series(
-        NAME, numbers, SERIES, licence=CITE_THE_AUTHORS, vintage=VINTAGE, published_in_month=6
-    )
+    series = annual_series(SOURCE, numbers, SERIES, LAG_MONTHS, VINTAGE)
     return Dataset({**from_flags(NAME, flags), **series}, VINTAGE, unmatched)
 
 
-SOURCES = (
-    Source(
-        name=NAME,
-        title="Reinhart and Rogoff, Global Crises Data by Country",
-        licence=CITE_THE_AUTHORS,
-        lag="Crises when their year ends; series six months later",
-        wire_format="recorded",
-        fetch=from_address(ADDRESS, _read),
-        read_file=_read,
-        max_age=timedelta(days=365),
-    ),
+SOURCE = Source(
+    name=NAME,
+    title="Reinhart and Rogoff, Global Crises Data by Country",
+    licence=CITE_THE_AUTHORS,
+    lag="Crises when their year ends; series six months later",
+    wire_format="recorded",
+    fetch=from_address(ADDRESS, _read),
+    read_file=_read,
+    max_age=timedelta(days=365),
 )
+SOURCES = (SOURCE,)

@@ -9,10 +9,7 @@ import polars as pl
 
 from foreshock.errors import SourceError
 from foreshock.periods import last_day
-from foreshock.sources.layouts import (
-    csv_table,
-    csv_text,
-)
+from foreshock.sources.layouts import OPENING_BYTES, csv_table, csv_text
 from foreshock.sources.publishers._imf import data_url, read_message
 from foreshock.sources.series import Series, years_to_rows
 from foreshock.sources.sheets.numbers import with_decimal_points
@@ -70,7 +67,7 @@ _CODES_BEFORE_2010 = {
     "GGND_NGDP": "GGXWDN_NGDP",
     "GGD": "GGXWDG",
 }
-_SUBJECT = "WEO Subject Code"
+_SUBJECT = "WEO SUBJECT CODE"
 _SCALES = {"Billions": 1e9, "Millions": 1e6}
 _MONTHS = {"April": 4, "September": 9, "October": 10}
 _FOOTER = re.compile(rf"World Economic Outlook Database, ({'|'.join(_MONTHS)}) (\d{{4}})")
@@ -120,16 +117,17 @@ def read_archive_file(file: Path) -> Edition:
     """Tab-separated text, despite its name."""
     text = csv_text(file, "WEO Country", _SUBJECT)
     # As published, notes hold stray quotation marks, and no cell holds a tab.
-    wide = csv_table(text, _SUBJECT, quoted=f"\t{_SUBJECT}\t" not in text).collect()
+    tabbed = f"\t{_SUBJECT}\t" in text[:OPENING_BYTES].upper()
+    wide = csv_table(text, _SUBJECT, rename=str.upper, quoted=not tabbed).collect()
     footer = _FOOTER.search(text[-1000:])
     if footer is None:
         raise SourceError("It lacks the last line, which names the edition.")
     by_group = "ISO" not in wide.columns
     wide = wide.with_columns(
-        unit="G" + pl.col("WEO Country Group Code") if by_group else "ISO",
+        unit="G" + pl.col("WEO COUNTRY GROUP CODE") if by_group else "ISO",
         code=pl.col(_SUBJECT).replace(_CODES_BEFORE_2010),
-        scale=pl.col("Scale").replace_strict(_SCALES, default=1.0),
-        last_actual=pl.col("Estimates Start After").cast(pl.Int32, strict=False),
+        scale=pl.col("SCALE").replace_strict(_SCALES, default=1.0),
+        last_actual=pl.col("ESTIMATES START AFTER").cast(pl.Int32, strict=False),
     )
     rows = years_to_rows(wide, ("unit", "code", "scale", "last_actual"))
     rows = rows.with_columns(with_decimal_points(rows["value"]))

@@ -5,9 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.raw_cache import today
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Dataset, Source

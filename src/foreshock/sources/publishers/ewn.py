@@ -6,9 +6,7 @@ import polars as pl
 
 from foreshock.countries import imf_numbers
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Dataset, Source
 

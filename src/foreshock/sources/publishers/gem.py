@@ -6,9 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.errors import OtherLayoutError
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.packed import member_names, read_member
 from foreshock.sources.series import Series, columns_to_rows, combine, to_dataset
 from foreshock.sources.sheets.workbook import Workbook

@@ -4,10 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.layouts import (
-    open_workbook,
-    row_starting,
-)
+from foreshock.sources.layouts import open_workbook, row_starting
 from foreshock.sources.publishers._world_bank import LICENCE
 from foreshock.sources.series import Series, to_dataset, years_to_rows
 from foreshock.sources.source import Dataset, Source, from_address

@@ -5,9 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    csv_table,
-)
+from foreshock.sources.layouts import csv_table
 from foreshock.sources.packed import read_member
 from foreshock.sources.series import Series, to_dataset, years_to_rows
 from foreshock.sources.sheets.delimited import decode

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Dataset, Source, from_address
 from foreshock.tables import WORLD

@@ -8,9 +8,7 @@ import polars as pl
 
 from foreshock.errors import NotPublishedError
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.publishers._imf import LICENCE
 from foreshock.sources.series import Series, each_series, to_dataset
 from foreshock.sources.source import Dataset, Source

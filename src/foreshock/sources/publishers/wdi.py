@@ -5,10 +5,7 @@ from pathlib import Path
 
 from foreshock.errors import OtherLayoutError
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    csv_table,
-    csv_text,
-)
+from foreshock.sources.layouts import csv_table, csv_text
 from foreshock.sources.publishers._world_bank import (
     LICENCE,
     WDI_DATABASE,
@@ -74,13 +71,13 @@ CODES = (
 )
 
 # DataBank exports other databases in the same layout.
-_DATABASE = re.compile(r"(Data Source|Data from database)\W+World Development Indicators")
+_DATABASE = re.compile(r"(Data Source|Data from database)\W+World Development Indicators", re.I)
 
 
 def _read_download(file: Path) -> Dataset:
     """A series' own CSV or zip, which has a preamble, or a DataBank export, which has a footer."""
     text = csv_text(file, "Country Code", member=r"^API_.*\.csv$")
-    notes = text[: text.index("Country Code")] + text[-2000:]
+    notes = text[:2000] + text[-2000:]
     if not _DATABASE.search(notes):
         raise OtherLayoutError("It does not name the World Development Indicators.")
     wide = csv_table(text, "Country Code", "Indicator Code", rename=_plain).collect()
@@ -94,7 +91,7 @@ def _read_download(file: Path) -> Dataset:
 
 def _plain(heading: str) -> str:
     """The same name for a column in both layouts."""
-    return heading.replace("Series ", "Indicator ").partition(" [YR")[0]
+    return heading.title().replace("Series ", "Indicator ").partition(" [")[0]
 
 
 def _updated(notes: str) -> str | None:

@@ -5,9 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foreshock.sources.download import Downloader
-from foreshock.sources.layouts import (
-    open_workbook,
-)
+from foreshock.sources.layouts import open_workbook
 from foreshock.sources.series import Series, columns_to_rows, to_dataset
 from foreshock.sources.source import Dataset, Source
 from foreshock.tables import WORLD
