@@ -3,7 +3,6 @@ import pytest
 import statsmodels.api as sm
 from model_support import fitted, training_set
 from numpy.testing import assert_allclose
-from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -25,20 +24,33 @@ def test_penalised_logit_equals_scikit_learn(l1_ratio):
     weight = np.linspace(0.2, 2, len(y))
     ours = SignedLinear(C=0.1, l1_ratio=l1_ratio).fit(X, y, weight)
     theirs = LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=9999)
-    assert_allclose(ours.predict_proba(X), theirs.fit(X, y, weight).predict_proba(X), atol=1e-5)
+    assert_allclose(
+        ours.core_.predict(X), theirs.fit(X, y, weight).predict_proba(X)[:, 1], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_collinear_logit_reaches_the_exact_optimum(seed):
+    random = np.random.default_rng(seed)
+    wide = random.normal(size=(400, 5)) @ random.normal(size=(5, 300))
+    wide += random.standard_t(3, wide.shape) / 5
+    outcome = (wide[:, 0] + random.logistic(size=400) > 3).astype(int)
+    exact = LogisticRegression(C=0.02, solver="newton-cholesky", tol=1e-12).fit(wide, outcome)
+    ours = SignedLinear(C=0.02).fit(wide, outcome).core_
+    assert_allclose(ours.predict(wide), exact.predict_proba(wide)[:, 1], atol=2e-5)
 
 
 def test_probit_equals_statsmodels():
     ours = SignedLinear(C=np.inf, probit=True).fit(X, y)
     theirs = sm.Probit(y, sm.add_constant(X)).fit(disp=0)
-    assert_allclose(ours.predict_proba(X)[:, 1], theirs.predict(), atol=1e-5)
+    assert_allclose(ours.core_.predict(X), theirs.predict(), atol=1e-5)
 
 
 def test_multinomial_equals_statsmodels_for_pre_crisis_against_calm():
     states = np.where(X[:, 3] + np.random.default_rng(1).normal(size=500) > 2, 2, y)
     ours = SignedLinear(C=np.inf).fit(X, states)
     calm, before, _ = sm.MNLogit(states, sm.add_constant(X)).fit(disp=0).predict().T
-    assert_allclose(ours.predict_proba(X)[:, 1], before / (before + calm), atol=1e-5)
+    assert_allclose(ours.core_.predict(X), before / (before + calm), atol=1e-5)
 
 
 def test_a_coefficient_of_the_wrong_sign_is_held_at_zero():
@@ -68,7 +80,7 @@ def test_a_factor_is_recovered_through_ragged_gaps():
     outcome = (factor > 1).astype(int)
     model = FactorLogit(n_factors=1, random_state=0).fit(panel, outcome)
     assert abs(np.corrcoef(model.core_.factors(panel).T, factor)[0, 1]) > 0.97
-    assert roc_auc_score(outcome, model.predict_proba(panel)[:, 1]) > 0.97
+    assert roc_auc_score(outcome, model.core_.predict(panel)) > 0.97
 
 
 def test_signal_thresholds_on_a_worked_example():
@@ -96,8 +108,3 @@ def test_sector_indexes_sum_to_the_composite_which_orders_the_probabilities():
     assert (np.diff(model.predict(training.X)[first]) > 0).all()
     with pytest.raises(InputError, match="no signals"):
         signal_thresholds(fitted("logit", training))
-
-
-@pytest.mark.parametrize("learner", [SignedLinear, FactorLogit, SignalApproach, RadialSvm])
-def test_own_learners_are_ordinary_estimators(learner):
-    assert clone(learner()).fit(X, y).score(X, y) > 0.7

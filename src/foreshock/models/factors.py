@@ -1,13 +1,13 @@
 """A logit on a few common factors of predictors that have ragged gaps."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from foreshock.models.arrays import Array
 from foreshock.models.cores import Factors
-from foreshock.models.estimator import CoreClassifier
+from foreshock.models.estimator import Learner
 from foreshock.models.linear import SignedLinear
 
 _MAX_ROUNDS = 25
@@ -15,19 +15,17 @@ _TOLERANCE = 1e-3
 _MIN_NOISE = 1e-3  # as a share of the variance; keeps a row with few values solvable
 
 
-class FactorLogit(CoreClassifier):
+@dataclass
+class FactorLogit(Learner):
     """Principal components with gaps filled by iteration, then a ridge logit.
 
     This is the static form of a dynamic factor model. No filter carries a unit's factors from one
     origin to the next: dynamics enter through the lags and changes among the predictors.
     """
 
-    reads_gaps = True
-
-    def __init__(self, n_factors: int = 5, C: float = 0.1, random_state: int | None = None) -> None:
-        self.n_factors = n_factors
-        self.C = C
-        self.random_state = random_state
+    n_factors: int = 5
+    C: float = 0.1
+    random_state: int | None = None
 
     def _learn(self, X: Array, y: Array, weight: Array) -> Factors:
         if self.n_factors < 1:

@@ -1,12 +1,12 @@
 """From a specification and a training set to a frozen model."""
 
+import inspect
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import has_fit_parameter
 
 from foreshock.errors import StudyError
 from foreshock.models.arrays import Array
@@ -99,14 +99,15 @@ def _train(
     if not weighted and (settings := plain_extra_trees(spec, Z)):
         return grow_forest(Z, y, *settings, seed)
     learner = make_learner(spec, np.asarray(training.signs, dtype=int)[preparation.columns], seed)
-    if weighted and not has_fit_parameter(learner, "sample_weight"):
+    if weighted and "sample_weight" not in inspect.signature(learner.fit).parameters:
         raise StudyError(
             f'{spec.kind} takes no row weights. Remove `half_life_years` and balance = "weights".'
         )
     try:
-        with warnings.catch_warnings():
-            if spec.kind == "neural-net":  # stopped early on purpose
-                warnings.simplefilter("ignore", ConvergenceWarning)
+        # The network is stopped early on purpose, and would warn of it.
+        with (
+            warnings.catch_warnings(action="ignore") if spec.kind == "neural-net" else nullcontext()
+        ):
             return learner.fit(Z, y, **({"sample_weight": weight} if weighted else {}))
     except MemoryError:
         raise

@@ -8,12 +8,11 @@ import pkgutil
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from foreshock.errors import StudyError
 from foreshock.models.arrays import Array
 from foreshock.models.cores import Core, Live, Network
-from foreshock.models.estimator import CoreClassifier
+from foreshock.models.estimator import Learner
 from foreshock.models.tree_readers import read_trees
 from foreshock.studies.model_spec import ModelSpec
 
@@ -62,7 +61,7 @@ _SIGN_PARAMETERS = ("signs", "monotonic_cst", "monotone_constraints")
 def make_learner(spec: ModelSpec, signs: Array, seed: int) -> Any:
     """An unfitted, seeded, single-threaded estimator."""
     path, defaults = _LEARNERS.get(spec.kind, (spec.kind, {}))
-    cls = _classifier_class(path)
+    cls = pkgutil.resolve_name(path) if spec.kind in _LEARNERS else _classifier_class(path)
     try:
         learner = cls(**defaults | spec.params)
     except TypeError as error:
@@ -98,7 +97,7 @@ def core_of(kind: str, learner: Any) -> Core:
         if not (hasattr(learner, "predict_proba") or hasattr(learner, "decision_function")):
             raise StudyError(f"{kind} gives no probabilities or scores. Choose one that does.")
         return Live(learner)
-    if isinstance(learner, CoreClassifier):
+    if isinstance(learner, Learner):
         return learner.core_
     if kind == "neural-net":
         layers = [np.vstack(pair) for pair in zip(learner.coefs_, learner.intercepts_, strict=True)]
@@ -111,6 +110,8 @@ def core_of(kind: str, learner: Any) -> Core:
 
 
 def _classifier_class(path: str) -> Any:
+    from sklearn.base import ClassifierMixin  # slow to import
+
     try:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:

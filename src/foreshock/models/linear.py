@@ -1,17 +1,20 @@
 """Logit, probit, elastic net and multinomial logit, with coefficients that can obey signs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import log_ndtr
 
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, batches
 from foreshock.models.cores import Linear
-from foreshock.models.estimator import CoreClassifier
+from foreshock.models.estimator import Learner
 
 POST_CRISIS = 2
 
 
-class SignedLinear(CoreClassifier):
+@dataclass
+class SignedLinear(Learner):
     """A penalised binary regression. scikit-learn has neither a probit nor bounds.
 
     `C` and `l1_ratio` mean what they do in `LogisticRegression`. `signs` holds +1, -1 or 0 (free)
@@ -22,29 +25,18 @@ class SignedLinear(CoreClassifier):
     columns, worth that many log-odds for each of its standard deviations, instead of towards zero.
     """
 
-    def __init__(
-        self,
-        C: float = 0.02,
-        l1_ratio: float = 0.0,
-        probit: bool = False,
-        signs: Array | None = None,
-        prior: float = 0.0,
-    ) -> None:
-        self.C = C
-        self.l1_ratio = l1_ratio
-        self.probit = probit
-        self.signs = signs
-        self.prior = prior
+    C: float = 0.02
+    l1_ratio: float = 0.0
+    probit: bool = False
+    signs: Array | None = None
+    prior: float = 0.0
 
     def _learn(self, X: Array, y: Array, weight: Array) -> Linear:
         if not (self.C > 0 and 0 <= self.l1_ratio <= 1):
             raise ValueError("C must be above 0, and l1_ratio between 0 and 1")
-        Z = X - (mean := X.mean(axis=0))
-        spread = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
-        spread[spread == 0] = 1.0
         # The search runs on standard scores, where it converges; the penalty is rescaled to match.
+        Z, mean, spread = _standard_scores(X)
         penalty = 1 / (self.C * weight.sum())
-        Z /= spread
         intercept, slopes = self._minimise(
             Z,
             y,
@@ -74,6 +66,7 @@ class SignedLinear(CoreClassifier):
         member = y == np.arange(1, states + 1)[:, None]
         loss_of = _probit_loss if self.probit else _logit_loss
         ways = np.array([1.0, -1.0] if self.l1_ratio else [1.0])
+        scores_of, gradient_of = _RunningProduct(Z.T), _RunningProduct(Z)
 
         def parts(point: Array) -> tuple[Array, Array]:
             by_state = point.reshape(states, -1)
@@ -82,10 +75,10 @@ class SignedLinear(CoreClassifier):
         def objective(point: Array) -> tuple[float, Array]:
             intercept, moves = parts(point)
             slopes = ways @ moves
-            loss, pull = loss_of(intercept + slopes @ Z.T, member)
+            loss, pull = loss_of(intercept + scores_of(slopes), member)
             pull *= weight
             away = slopes - target
-            gradient = pull @ Z + ridge * away
+            gradient = gradient_of(pull) + ridge * away
             total = loss @ weight + (lasso * moves.sum(axis=1) + ridge * away**2 / 2).sum()
             steps = [pull.sum(axis=1, keepdims=True), *(lasso + way * gradient for way in ways)]
             return total, np.hstack(steps).ravel()
@@ -108,6 +101,34 @@ class SignedLinear(CoreClassifier):
         )
         intercept, moves = parts(found.x)
         return float(intercept[0, 0]), ways @ moves[0]
+
+
+def _standard_scores(X: Array) -> tuple[Array, Array, Array]:
+    """In single precision, as a wide search spends its time reading them; then mean and spread."""
+    Z, mean, squares = np.empty(X.shape, np.float32), X.mean(axis=0), np.zeros(X.shape[1])
+    for rows, into in zip(batches(X, len(mean)), batches(Z, len(mean)), strict=True):
+        into[:] = centred = rows - mean
+        squares += np.einsum("ij,ij->j", centred, centred)
+    spread = np.sqrt(squares / len(X))
+    spread[spread < np.finfo(Z.dtype).tiny] = 1.0
+    Z /= spread.astype(Z.dtype)
+    return Z, mean, spread
+
+
+class _RunningProduct:
+    """`vectors @ matrix`, kept up by the change in `vectors` since the last call.
+
+    Single-precision rounding then shrinks with the search's steps, and does not stall it.
+    """
+
+    def __init__(self, matrix: Array) -> None:
+        self._matrix = matrix
+        self._vectors, self._product = (np.zeros(size) for size in matrix.shape)
+
+    def __call__(self, vectors: Array) -> Array:
+        change = (vectors - self._vectors).astype(self._matrix.dtype)
+        self._vectors, self._product = vectors, self._product + change @ self._matrix
+        return self._product
 
 
 def _logit_loss(score: Array, member: Array) -> tuple[Array, Array]:

@@ -32,13 +32,14 @@ class Preparation:
         Z = np.empty((len(X), len(self.columns)))
         for block in _blocks(*Z.shape):
             own = self.keep(block)
-            scaled = own._scaled(_by_column(X[:, own.columns]))
-            Z[:, block] = np.where(np.isnan(scaled), own.fill[:, None], scaled).T
+            scaled = own._scaled(_without_infinities(X.T[own.columns]))
+            np.copyto(scaled, own.fill[:, None], where=np.isnan(scaled))
+            Z[:, block] = scaled.T
         return Z
 
-    def _scaled(self, by_column: Array) -> Array:
-        """Gaps stay gaps, and a sorted column stays sorted."""
-        Z = np.clip(by_column, self.low[:, None], self.high[:, None])
+    def _scaled(self, Z: Array) -> Array:
+        """In place, on a row for each column. Gaps stay gaps, and a sorted column stays sorted."""
+        Z.clip(self.low[:, None], self.high[:, None], out=Z)
         if self.knots.size:
             for j, column in enumerate(Z):
                 Z[j] = np.interp(column, self.knots[j], self.ranks[j])
@@ -58,20 +59,20 @@ def learn_preparation(X: Array, *, cap: float, scale: str, impute: str) -> Prepa
 
 
 def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Preparation:
-    ordered = np.clip(_by_column(X[:, block]), -_LARGEST, _LARGEST)
-    ordered.sort(axis=1)
-    low, high = _quantiles(ordered, np.array([0.0, 1.0])).T
-    columns = np.flatnonzero(low < high)
-    ordered, width = ordered[columns], len(columns)
-
-    low, high = _quantiles(ordered, np.array([cap, 1 - cap])).T
+    ordered = _without_infinities(X.T[block].copy())
+    ordered.clip(-_LARGEST, _LARGEST, out=ordered).sort(axis=1)
+    known = np.count_nonzero(ordered == ordered, axis=1)
+    least, low, high, greatest = _quantiles(ordered, known, np.array([0, cap, 1 - cap, 1])).T
     # A cap would flatten a rare dummy to a constant.
     capped = (low < high) & (cap > 0)
     low, high = np.where(capped, low, -_LARGEST), np.where(capped, high, _LARGEST)
 
+    columns = np.flatnonzero(least < greatest)
+    width, known, low, high = len(columns), known[columns], low[columns], high[columns]
+    ordered = ordered[columns, : known.max(initial=0)]
     knots = ranks = np.empty((width, 0))
     if scale == "rank":
-        knots = _quantiles(ordered, np.linspace(0, 1, _RANK_KNOTS))
+        knots = _quantiles(ordered, known, np.linspace(0, 1, _RANK_KNOTS))
         ranks = np.empty_like(knots)
         for j, (column, points) in enumerate(zip(ordered, knots, strict=True)):
             # Tied values share their middle rank.
@@ -82,16 +83,15 @@ def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Prepa
     if not width or (scale, impute) == ("none", "none"):
         return learned
     Z = learned._scaled(ordered)
-    if scale != "none":
-        centre, spread = np.nanmean(Z, axis=1), np.nanstd(Z, axis=1)
-        spread[spread == 0] = 1.0
-        learned = replace(learned, centre=centre, spread=spread)
-        Z = (Z - centre[:, None]) / spread[:, None]
-    if impute == "mean":
-        return replace(learned, fill=np.nanmean(Z, axis=1))
-    if impute == "median":
-        return replace(learned, fill=_quantiles(Z, np.array([0.5]))[:, 0])
-    return learned
+    parts = [column[:count] for column, count in zip(Z, known.tolist(), strict=True)]
+    mean = np.array([part.sum() for part in parts]) / known
+    fill = {"mean": mean, "median": _quantiles(Z, known, np.array([0.5]))[:, 0], "none": gaps}
+    if scale == "none":
+        return replace(learned, fill=fill[impute])
+    Z -= mean[:, None]
+    spread = np.sqrt([part @ part for part in parts] / known)
+    spread[spread == 0] = 1.0
+    return replace(learned, centre=mean, spread=spread, fill=(fill[impute] - mean) / spread)
 
 
 def _blocks(rows: int, width: int) -> list[slice]:
@@ -99,19 +99,16 @@ def _blocks(rows: int, width: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, max(width, 1), step)]
 
 
-def _by_column(X: Array) -> Array:
-    """A copy with a row for each column. An infinity comes from dividing by zero, and is a gap."""
-    turned = np.array(X.T, dtype=float, order="C")
-    turned[np.isinf(turned)] = np.nan
-    return turned
+def _without_infinities(values: Array) -> Array:
+    """In place. An infinity comes from dividing by zero, and is a gap."""
+    values[np.isinf(values)] = np.nan
+    return values
 
 
-def _quantiles(ordered: Array, levels: Array) -> Array:
-    """Quantiles of each sorted row, NaN last: `np.nanquantile` without its loop over rows."""
+def _quantiles(ordered: Array, known: Array, levels: Array) -> Array:
+    """Of the first `known` in each sorted row: `np.nanquantile` without its loop over rows."""
     if not ordered.shape[1]:
         return np.full((len(ordered), len(levels)), np.nan)
-    last = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1, 0)
-    position = last * levels
-    below = np.take_along_axis(ordered, np.floor(position).astype(int), axis=1)
-    above = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=1)
+    row, position = np.arange(len(ordered))[:, None], np.maximum(known - 1, 0)[:, None] * levels
+    below, above = (ordered[row, to(position).astype(int)] for to in (np.floor, np.ceil))
     return np.asarray(below + (above - below) * (position % 1))

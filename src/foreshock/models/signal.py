@@ -1,17 +1,20 @@
 """The signal approach of Kaminsky, Lizondo and Reinhart, on percentiles pooled over units."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import isotonic_regression
 
 from foreshock.models.arrays import Array
 from foreshock.models.cores import Signals
-from foreshock.models.estimator import CoreClassifier
+from foreshock.models.estimator import Learner
 
 _CANDIDATES = 11
 _TIE_BREAK = 1e-6
 
 
-class SignalApproach(CoreClassifier):
+@dataclass
+class SignalApproach(Learner):
     """Each indicator signals beyond the threshold with the lowest noise-to-signal ratio.
 
     Thresholds are sought where they leave between `min_tail` and `max_tail` of the rows beyond
@@ -19,21 +22,11 @@ class SignalApproach(CoreClassifier):
     if it cannot reach `min_hit_rate` with a ratio below one.
     """
 
-    reads_gaps = True
-
-    def __init__(
-        self,
-        min_tail: float = 0.1,
-        max_tail: float = 0.2,
-        min_hit_rate: float = 0.2,
-        bands: int = 8,
-        signs: Array | None = None,
-    ) -> None:
-        self.min_tail = min_tail
-        self.max_tail = max_tail
-        self.min_hit_rate = min_hit_rate
-        self.bands = bands
-        self.signs = signs
+    min_tail: float = 0.1
+    max_tail: float = 0.2
+    min_hit_rate: float = 0.2
+    bands: int = 8
+    signs: Array | None = None
 
     def _learn(self, X: Array, y: Array, weight: Array) -> Signals:
         if not (0 < self.min_tail <= self.max_tail < 1 and self.bands >= 1):

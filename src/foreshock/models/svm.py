@@ -1,18 +1,21 @@
 """A support vector machine whose probability always rises with its margin."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.svm import SVC
 
 from foreshock.models.arrays import Array
 from foreshock.models.cores import RadialKernel
-from foreshock.models.estimator import CoreClassifier
+from foreshock.models.estimator import Learner
 from foreshock.models.linear import SignedLinear
 from foreshock.models.weights import balanced
 
 _MIN_SLOPE = 1e-3
 
 
-class RadialSvm(CoreClassifier):
+@dataclass
+class RadialSvm(Learner):
     """scikit-learn's RBF machine with balanced classes, and a logit from margin to probability.
 
     `SVC`'s own probabilities come from shuffled folds, and with few events can run backwards.
@@ -20,17 +23,10 @@ class RadialSvm(CoreClassifier):
     `gamma` defaults to scikit-learn's "scale".
     """
 
-    def __init__(
-        self,
-        C: float = 0.3,
-        gamma: float | None = None,
-        max_calm: int = 1000,
-        random_state: int | None = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.max_calm = max_calm
-        self.random_state = random_state
+    C: float = 0.3
+    gamma: float | None = None
+    max_calm: int = 1000
+    random_state: int | None = None
 
     def _learn(self, X: Array, y: Array, weight: Array) -> RadialKernel:
         calm = np.random.default_rng(self.random_state).permutation(np.flatnonzero(y == 0))

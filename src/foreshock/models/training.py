@@ -32,7 +32,7 @@ class TrainingSet:
         if (cap, scale, impute) not in self._prepared:
             self._prepared.clear()
             # Rows of one class teach nothing.
-            X = np.asarray(self.X if len(np.unique(self.y)) == 2 else self.X[:0], dtype=float)
+            X = self.X if len(np.unique(self.y)) == 2 else self.X[:0]
             learned = learn_preparation(X, cap=cap, scale=scale, impute=impute)
             self._prepared[cap, scale, impute] = learned, learned.apply(self.X)
         return self._prepared[cap, scale, impute]

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import ParameterGrid
 
 from foreshock.models.arrays import Array
 from foreshock.models.frozen import Frozen
@@ -33,6 +31,11 @@ def search_grid(
     fit: Callable[[dict[str, Any], TrainingSet], Frozen],
 ) -> dict[str, Any]:
     """The parameters with the best mean AUC; the first of the grid if no split can be scored."""
+    if not grid:
+        return {}
+    from sklearn.metrics import roc_auc_score  # slow to import
+    from sklearn.model_selection import ParameterGrid
+
     points: list[dict[str, Any]] = list(ParameterGrid(grid))
     totals = np.zeros(len(points))
     for known, scored in inner_splits(training) if len(points) > 1 else []:

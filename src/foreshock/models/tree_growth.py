@@ -1,0 +1,268 @@
+"""The compiled loops that grow extra trees.
+
+A trial cut is only counted, where scikit-learn reorders the rows for each. On a large training set
+the time goes on fetching columns from memory, so each is also kept in a quarter of the space, as
+grades from 0 to 255. They bound how good a cut can be, and only one that might win is counted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from foreshock.compiled import compiled
+from foreshock.models.arrays import Array
+from foreshock.models.trees import LEAF
+
+LARGEST_DRAW = _LOW_BITS = 2**31 - 1
+_ROWS_AT_ONCE = 64
+_LEAST_RANGE = np.float32(1e-7)
+_TOP_GRADE = 255
+_ROUNDING = 1e-6
+_UNKNOWN = -1.0
+
+Cut = tuple[float, float, int, int]
+"""The impurity that it leaves, its threshold, and the rows and crises to its left."""
+
+
+def keys_of(Z: Array) -> Array:
+    """By column, integers in the order of the single-precision values: these vectorise."""
+    keys = np.empty(Z.shape[::-1], np.int32)
+    for start in range(0, len(Z), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        bits = (Z[rows].astype(np.float32) + np.float32(0)).view(np.int32)  # no negative zero
+        keys[:, rows] = (bits ^ (bits >> 31) & _LOW_BITS).T
+    return keys
+
+
+@compiled
+def grades_of(keys: Array) -> Array:
+    """Equal steps over each column's range. Values two grades apart never count as the same."""
+    grades = np.empty(keys.shape, np.uint8)
+    for j in range(len(keys)):
+        column, graded = keys[j], grades[j]
+        lowest, highest = _ends(column, len(column))
+        low, high = np.float64(_value_of(lowest)), np.float64(_value_of(highest))
+        steps = _TOP_GRADE / max(high - low, _TOP_GRADE * _ROUNDING)
+        for i in range(len(column)):
+            graded[i] = np.int32((_value_of(column[i]) - low) * steps)
+    return grades
+
+
+@compiled
+def _value_of(key: int) -> Any:
+    return np.int32(key ^ (key >> 31) & _LOW_BITS).view(np.float32)
+
+
+@compiled
+def _key_up_to(cut: float) -> Any:
+    """That of the largest single-precision value that is at most `cut`."""
+    bits = np.float32(cut).view(np.int32)
+    return np.int32((bits ^ (bits >> 31) & _LOW_BITS) - (np.float64(np.float32(cut)) > cut))
+
+
+@compiled
+def _next(state: int) -> int:
+    """Marsaglia's 32-bit xorshift. A draw is the low 31 bits."""
+    state ^= (state << 13) & 0xFFFFFFFF
+    state ^= state >> 17
+    return state ^ (state << 5) & 0xFFFFFFFF
+
+
+@compiled
+def _ends(x: Array, count: int) -> tuple[Any, Any]:
+    low = high = x[0]
+    for i in range(count):
+        low, high = min(low, x[i]), max(high, x[i])
+    return low, high
+
+
+@compiled
+def _gather(columns: Array, feature: int, rows: Array, x: Array) -> tuple[Any, Any]:
+    """Copy the rows' numbers into `x`, and return the least and the greatest."""
+    for i in range(len(rows)):
+        x[i] = columns[feature, rows[i]]
+    return _ends(x, len(rows))
+
+
+@compiled
+def _up_to(x: Array, count: int, limit: int) -> Any:
+    found = np.int32(0)
+    for i in range(count):
+        found = np.int32(found + (x[i] <= limit))
+    return np.int64(found)
+
+
+@compiled
+def _gini(rows: float, crises: float) -> float:
+    """Weighted by the number of rows."""
+    squares = (rows - crises) * (rows - crises) + crises * crises
+    return rows * (1.0 - squares / max(rows * rows, 1))
+
+
+@compiled
+def _trial(
+    keys: Array, feature: int, rows: Array, x: Array, crises: int, leaf: int, draw: int
+) -> Cut:
+    """The impurity is infinite if a leaf would be too small, and unknown for a constant feature."""
+    count, (lowest, highest) = len(rows), _gather(keys, feature, rows, x)
+    low, high = _value_of(lowest), _value_of(highest)
+    if high <= low + _LEAST_RANGE:
+        return _UNKNOWN, 0.0, 0, 0
+    cut = (np.float64(high) - low) * draw / LARGEST_DRAW + low
+    cut = np.float64(low) if cut == high else cut
+    key = _key_up_to(cut)
+    left, caught = _up_to(x, count, key), _up_to(x, crises, key)
+    if min(left, count - left) < leaf:
+        return np.inf, cut, left, caught
+    return _gini(count - left, crises - caught) + _gini(left, caught), cut, left, caught
+
+
+@compiled
+def _bound(
+    grades: Array, feature: int, rows: Array, x: Array, crises: int, leaf: int, draw: int
+) -> float:
+    """The least impurity that `_trial` could find; unknown if the feature may be constant."""
+    count, (low, high) = len(rows), _gather(grades, feature, rows, x)
+    # In grades, the cut lies between this and one more, unless it wraps round at the very top.
+    cut = low + (np.float64(high) - low) * draw * (1 / LARGEST_DRAW)
+    if high < low + 2 or cut > high - _ROUNDING:
+        return _UNKNOWN
+    surely, maybe = np.int32(np.int32(cut - _ROUNDING) - 1), np.int32(np.int32(cut + _ROUNDING) + 1)
+    fewest, most = _up_to(x, count, surely), _up_to(x, count, maybe)
+    if min(most, count - fewest) < leaf:
+        return np.inf
+    caught = _up_to(x, crises, surely), _up_to(x, crises, maybe)
+    # Impurity is concave, so it is least with all or none of each class's doubtful rows.
+    least = np.inf
+    for hits in caught:
+        for calm in (fewest - caught[0], most - caught[1]):
+            least = min(least, _gini(count - hits - calm, crises - hits) + _gini(hits + calm, hits))
+    return max(least - _ROUNDING, 0.0)
+
+
+@compiled
+def grow_trees(
+    keys: Array,
+    grades: Array,
+    y: Array,
+    leaf: int,
+    tries: int,
+    states: Array,
+    links: Array,
+    numbers: Array,
+    fitted: Array,
+) -> Array:
+    """A tree for each of `states`, depth first. Adds the rows' leaves to `fitted`; returns sizes.
+
+    A node's `links` are its feature and children, and its `numbers` its threshold, rows and crises.
+    `grades` may be empty.
+    """
+    width, total = keys.shape
+    order, spare = np.empty(total, np.uint32), np.empty(total, np.uint32)
+    scratch = np.empty(total, np.int32), np.empty((width, 2), np.int64), np.empty(width)
+    sizes, root = np.empty(len(states), np.int64), 0
+    for tree in range(len(states)):
+        crises = _crises_first(y, order)
+        # Features that are constant in a node gather at the front, where its children skip them.
+        features, constants = np.arange(width), np.arange(width)
+        waiting, state, size = [(0, total, crises, 0, -1, 0)], states[tree], 0
+        while waiting:
+            start, end, crises, known, parent, side = waiting.pop()
+            rows, count, node = order[start:end], end - start, root + size
+            if parent >= 0:
+                links[parent, side] = size
+            chosen, threshold, left, caught, found = LEAF, 0.0, 0, 0, 0
+            if count >= 2 * leaf and 0 < crises < count:
+                state, found, chosen, (_, threshold, left, caught) = _best_cut(
+                    keys, grades, rows, crises, leaf, tries, state, features, known, scratch
+                )
+                for i in range(known):
+                    features[i] = constants[i]
+                for i in range(known, known + found):
+                    constants[i] = features[i]
+            links[node, 0], links[node, 1], links[node, 2] = chosen, size, size
+            numbers[node, 0], numbers[node, 1], numbers[node, 2] = threshold, count, crises
+            size += 1
+            if chosen == LEAF:
+                for row in rows:
+                    fitted[row] += crises / count
+                continue
+            ahead, behind, key = 0, left, _key_up_to(threshold)
+            for row in rows:
+                goes_left = keys[chosen, row] <= key
+                spare[ahead if goes_left else behind] = row
+                ahead, behind = ahead + goes_left, behind + 1 - goes_left
+            for i in range(count):
+                rows[i] = spare[i]
+            waiting.append((start + left, end, crises - caught, known + found, node, 2))
+            waiting.append((start, start + left, caught, known + found, node, 1))
+        sizes[tree], root = size, root + size
+    return sizes
+
+
+@compiled
+def _crises_first(y: Array, order: Array) -> int:
+    """They stay first in every node, so that counting them needs no look at `y`."""
+    crises = 0
+    for row in range(len(y)):
+        crises += y[row]
+    ahead, behind = 0, crises
+    for row in range(len(y)):
+        order[ahead if y[row] else behind] = row
+        ahead, behind = ahead + y[row], behind + 1 - y[row]
+    return crises
+
+
+@compiled
+def _best_cut(
+    keys: Array,
+    grades: Array,
+    rows: Array,
+    crises: int,
+    leaf: int,
+    tries: int,
+    state: int,
+    features: Array,
+    known: int,
+    scratch: tuple[Array, Array, Array],
+) -> tuple[int, int, int, Cut]:
+    """The generator's new state, how many more features are constant, and the best feature and cut.
+
+    The first `known` of `features` are constant. Of equal cuts the first drawn wins.
+    """
+    x, drawn, bounds = scratch
+    best, winner = (np.inf, 0.0, 0, 0), -1
+    width, trials, skipped, found = len(features), 0, 0, 0
+    while trials + known + found < width and (trials + skipped + found < tries or not trials):
+        state, last = _next(state), width - 1 - trials
+        at = skipped + (state & LARGEST_DRAW) % (last + 1 - found - skipped)
+        if at < known:
+            features[at], features[skipped] = features[skipped], features[at]
+            skipped += 1
+            continue
+        at += found
+        feature, draw = features[at], _next(state) & LARGEST_DRAW
+        bound = _bound(grades, feature, rows, x, crises, leaf, draw) if len(grades) else _UNKNOWN
+        if bound == _UNKNOWN:
+            cut, bound = _trial(keys, feature, rows, x, crises, leaf, draw), np.inf
+            if cut[0] == _UNKNOWN:
+                features[at], features[known + found] = features[known + found], feature
+                found += 1
+                continue
+            if cut[0] < best[0]:
+                best, winner = cut, trials
+        features[at], features[last] = features[last], feature
+        drawn[trials, 0], drawn[trials, 1], bounds[trials] = feature, draw, bound
+        state, trials = _next(state), trials + 1
+
+    # The cuts that have only a bound are counted, best first, for as long as one could win.
+    while trials:
+        at = 0
+        for trial in range(trials):
+            at = trial if bounds[trial] < bounds[at] else at
+        if bounds[at] == np.inf or bounds[at] > best[0]:
+            break
+        cut, bounds[at] = _trial(keys, drawn[at, 0], rows, x, crises, leaf, drawn[at, 1]), np.inf
+        if cut[0] < best[0] or (cut[0] == best[0] and at < winner):
+            best, winner = cut, at
+    return state, found, drawn[winner, 0] if winner >= 0 else LEAF, best
