@@ -46,7 +46,7 @@ def audit(
     for fold, findings in zip(folds, found, strict=True):
         left_out = []
         for column, check, reason in findings:
-            name = None if column is None else panel.columns[column].indicator
+            name = None if column is None else panel.names[column]
             action = (
                 FLAGGED if check not in LEAKS else KEPT if name in study.audit.keep else REMOVED
             )
@@ -73,8 +73,7 @@ class _Auditor:
         self.month = panel.rows.select(month_number("origin")).to_series().to_numpy()
 
     def findings(self, fold: Fold) -> Iterator[Finding]:
-        rows = fold.train[np.argsort(self.unit[fold.train], kind="stable")]
-        unit = self.unit[rows]
+        rows, unit = fold.train, self.unit[fold.train]
         outcome = self._target("whose outcome is a crisis", rows, fold.labels[rows] == 1)
         calendar = _Calendar(self, fold)
         targets = [outcome, *self._shifted(rows, calendar)]
@@ -82,7 +81,7 @@ class _Auditor:
         shared = sum(self.panel.columns[index].role != "model" for index in self.columns)
         distinct, cells = np.unique(unit), len(rows) * shared
         every = 1 + min(cells // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
-        some = np.isin(unit, distinct[::every])
+        some = self._by_unit(rows, np.isin(unit, distinct[::every]))
         hashes, measures = np.zeros((2, len(rows)), np.int64)
         step = max(1, CELLS_AT_ONCE // len(rows))
         for start in range(0, len(self.columns), step):
@@ -110,10 +109,10 @@ class _Auditor:
         fold: Fold,
         calendar: "_Calendar",
     ) -> dict[int, tuple[str, str]]:
-        """The first check that each column of `X` fails, and why. `some` marks a sample of rows."""
+        """The first check that each column of `X` fails, and why. `some` samples its rows."""
         found: dict[int, tuple[str, str]] = {}
         sample, unit, month = X[some], self.unit[rows[some]], self.month[rows[some]]
-        names = [self.panel.columns[index].indicator for index in columns]
+        names = [self.panel.names[index] for index in columns]
         for marked, check, reason in (
             (is_time(sample, month), TIME, "It is the date, in another form."),
             (
@@ -126,18 +125,25 @@ class _Auditor:
                 found.setdefault(j, (check, reason))
         for j, match in copied_values(X, targets, fold.calm_weight).items():
             found.setdefault(j, (COPY, f"One cut on it marks {match}."))
-        for missing, word in ((True, "missing"), (False, "present")):
-            for j, match in telling_gaps(X, targets, fold.calm_weight, missing=missing).items():
+        for marked, word in ((np.isnan(X), "missing"), (X == X, "present")):
+            for j, match in telling_gaps(marked, targets, fold.calm_weight).items():
                 found.setdefault(j, (GAPS, f"It is {word} in {match}."))
-        for j in self._restating(columns, rows[some], fold, calendar):
+        whole = np.flatnonzero(_is_whole(sample))
+        restating = self._restating(np.array(columns)[whole], rows[some], fold, calendar)
+        for j in whole[restating].tolist():
             found.setdefault(j, ("restates the event", "It says whether a crisis is under way."))
         for j in np.flatnonzero(is_trend(sample, unit)).tolist():
             reason = "It nearly always moves one way, so it can act as a clock."
             found.setdefault(j, ("trend", reason))
         return found
 
-    def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
+    def _by_unit(self, rows: Array, marked: Array) -> Array:
+        """The places of the marked rows, in order of unit and then time."""
         chosen = np.flatnonzero(marked)
+        return chosen[np.argsort(self.unit[rows[chosen]], kind="stable")]
+
+    def _target(self, name: str, rows: Array, marked: Array, past: bool = False) -> Target:
+        chosen = self._by_unit(rows, marked)
         follows = np.diff(self.month[rows[chosen]], prepend=0) == self.study.protocol.period_months
         follows &= np.diff(self.unit[rows[chosen]], prepend=-1) == 0
         return Target(name, chosen, ~follows, past)
@@ -151,17 +157,14 @@ class _Auditor:
             for what, marks in (("in", calendar.running), ("entering", calendar.starting)):
                 yield self._target(f"{what} a crisis {when}", rows, marks[cells + ahead], past)
 
-    def _restating(
-        self, columns: list[int], calm: Array, fold: Fold, calendar: "_Calendar"
-    ) -> list[int]:
+    def _restating(self, columns: Array, calm: Array, fold: Fold, calendar: "_Calendar") -> Array:
         """Training rows are not in crisis, so a copy of the present flag is idle, not a leak."""
         troubled = fold.post_crisis
         rows = np.union1d(calm, troubled[np.isin(self.unit[troubled], self.unit[calm])])
-        rows = rows[np.argsort(self.unit[rows], kind="stable")]
         now = self._target("in a crisis", rows, calendar.running[calendar.cells(rows)])
-        values = self.panel.values_in(rows, columns).T
-        whole = np.flatnonzero(~(np.abs(values - np.round(values)) > 0).any(axis=1))
-        return whole[list(copied_values(values[whole].T, [now], fold.calm_weight))].tolist()
+        values = self.panel.values_in(rows, columns)
+        whole = np.flatnonzero(_is_whole(values))
+        return whole[list(copied_values(values[:, whole], [now], fold.calm_weight))]
 
 
 class _Calendar:
@@ -185,6 +188,11 @@ class _Calendar:
 
     def cells(self, rows: Array) -> Array:
         return self._auditor.unit[rows] * self._width + self._auditor.month[rows] - self._first
+
+
+def _is_whole(X: Array) -> Array:
+    """Whether each column holds nothing but whole numbers and gaps."""
+    return ~(np.floor(X) < X).any(axis=0)
 
 
 def _shared_rows(hashes: Array, measures: Array, unit: Array) -> int:

@@ -21,6 +21,9 @@ class Bar:
     precision: float
     episodes: int
 
+    def hits(self, positives: Array | int) -> Array:
+        return np.maximum(np.ceil(self.recall * positives).astype(int), FEWEST_ROWS)
+
 
 FLAG = Bar(recall=0.7, precision=0.85, episodes=2)
 MEASURE = Bar(recall=0.9, precision=0.95, episodes=8)
@@ -67,52 +70,52 @@ def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[i
     Where calm rows were sampled, each false alarm stands for `calm_weight` of them.
     """
     ordered = np.sort(X.T, axis=1)
-    known = len(X) - np.isnan(ordered).sum(axis=1)
-    flag = _is_flag(ordered, known)
-    recall, precision, episodes = (
-        np.where(flag, getattr(FLAG, name), getattr(MEASURE, name))
-        for name in ("recall", "precision", "episodes")
-    )
-    found: list[tuple[int, Match]] = []
-    for target in targets:
-        if len(target.rows) < FEWEST_ROWS:
-            continue
-        values = X[target.rows].T
-        positives = (~np.isnan(values)).sum(axis=1)
-        enough = (~np.isnan(values[:, target.starts])).sum(axis=1) >= episodes
-        needed = np.maximum(np.ceil(recall * positives).astype(int), FEWEST_ROWS)
-        for sign in (1, -1):
-            # The cut that marks just enough of the target's rows.
-            cut = -_nth(np.sort(-sign * values, axis=1), needed - 1)
-            hits = (sign * values >= cut[:, None]).sum(axis=1)
-            allowed = (hits / precision - hits) / calm_weight
-            allowed = np.minimum(allowed, MOST_FALSE_ALARMS * (known - positives))
-            beyond = hits + allowed.astype(int)
-            first_unmarked = _nth(ordered, known - 1 - beyond if sign > 0 else beyond)
-            clear = enough & (hits >= needed) & (sign * first_unmarked < cut)
-            for j in np.flatnonzero(clear):
-                marked = int((sign * X[:, j] >= cut[j]).sum())
-                found.append((int(j), Match(target, hits[j], positives[j], marked - hits[j])))
+    known = np.count_nonzero(ordered == ordered, axis=1)
+    found = []
+    for target in (each for each in targets if len(each.rows) >= FEWEST_ROWS):
+        values = X[target.rows]
+        positives = np.count_nonzero(values == values, axis=0)
+        # Only a column that has enough of the target's rows at one end needs a closer look.
+        end, needed = np.ceil(positives / FLAG.precision).astype(int), FLAG.hits(positives)
+        above, below = values > _nth(ordered, known - 1 - end), values < _nth(ordered, end)
+        for sign, at_end in ((1, above), (-1, below)):
+            suspect = (np.count_nonzero(at_end, axis=0) >= needed) | (end >= known)
+            for j in np.flatnonzero(suspect & (positives >= needed)).tolist():
+                bar = FLAG if _is_flag(ordered[j, : known[j]]) else MEASURE
+                if match := _marked_out(sign * X[:, j], target, bar, calm_weight):
+                    found.append((j, match))
     return _best(found)
 
 
-def telling_gaps(
-    X: Array, targets: list[Target], calm_weight: float, *, missing: bool
-) -> dict[int, Match]:
-    """By column, the target that is marked out by its being missing, or by its being present."""
-    marked = np.isnan(X) == missing
-    total = marked.sum(axis=0)
+def _marked_out(x: Array, target: Target, bar: Bar, calm_weight: float) -> Match | None:
+    """By the cut that puts just enough of the target's rows at or above it."""
+    seen = ~np.isnan(x[target.rows])
+    own = np.sort(x[target.rows[seen]])
+    others = np.count_nonzero(x == x) - len(own)
+    cut = own[-bar.hits(len(own))]
+    if seen[target.starts].sum() < bar.episodes or cut == np.nanmin(x):
+        return None
+    hits = int((own >= cut).sum())
+    false_alarms = int((x >= cut).sum()) - hits
+    allowed = min((hits / bar.precision - hits) / calm_weight, MOST_FALSE_ALARMS * others)
+    return Match(target, hits, len(own), false_alarms) if false_alarms <= allowed else None
+
+
+def telling_gaps(marked: Array, targets: list[Target], calm_weight: float) -> dict[int, Match]:
+    """By column, the target that is marked out. `marked` says where values are, or are not."""
+    total = np.count_nonzero(marked, axis=0)
     found = []
     for target in targets:
         positives, episodes = len(target.rows), target.starts.sum()
-        if episodes < GAPS.episodes or positives == len(X):
+        if episodes < GAPS.episodes or positives == len(marked):
             continue
-        hits = marked[target.rows].sum(axis=0)
-        recall, false_rate = hits / positives, (total - hits) / (len(X) - positives)
+        own = marked[target.rows]
+        hits = np.count_nonzero(own, axis=0)
+        recall, false_rate = hits / positives, (total - hits) / (len(marked) - positives)
         alarms = hits + calm_weight * (total - hits)
         precise = (recall >= GAPS.recall) & (hits >= GAPS.precision * alarms)
         precise &= false_rate <= MOST_FALSE_ALARMS
-        precise &= marked[target.rows[target.starts]].sum(axis=0) >= GAPS.episodes
+        precise[precise] = own[:, precise][target.starts].sum(axis=0) >= GAPS.episodes
         separating = (recall - false_rate >= GAPS_SEPARATION) & (episodes >= GAPS_EPISODES)
         for j in np.flatnonzero(precise | separating):
             found.append((int(j), Match(target, hits[j], positives, total[j] - hits[j])))
@@ -125,11 +128,10 @@ def _best(found: list[tuple[int, Match]]) -> dict[int, Match]:
     return {column: match for column, match in sorted(best.items()) if not match.target.past}
 
 
-def _is_flag(ordered: Array, known: Array) -> Array:
+def _is_flag(ordered: Array) -> bool:
     """Whether a column falls into two clumps, or mostly sits at one of its ends."""
-    low, middle, high = (_nth(ordered, place) for place in (0 * known, known // 2, known - 1))
-    jump = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0.0)
-    return (middle == low) | (middle == high) | (2 * jump > high - low)
+    low, middle, high = ordered[[0, len(ordered) // 2, -1]]
+    return middle in (low, high) or 2 * np.diff(ordered).max() > high - low
 
 
 def _nth(ordered: Array, place: Array) -> Array:

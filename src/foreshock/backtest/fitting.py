@@ -79,7 +79,7 @@ def training_set(panel: Panel, fold: Fold) -> TrainingSet:
     return TrainingSet(
         X=X,
         y=fold.labels[fold.train].astype(np.int64),
-        names=[column.indicator for column in panel.columns],
+        names=panel.names,
         signs=[column.sign for column in panel.columns],
         families=[column.family for column in panel.columns],
         origin=rows["origin"].to_numpy(),

@@ -12,6 +12,7 @@ from foreshock.backtest.scores import reliability, scores
 from foreshock.backtest.splits import LATEST, Fold, explained_origin, scored_origin
 from foreshock.backtest.verdicts import verdicts
 from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import batches
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import ALL, HEADLINE
 
@@ -55,7 +56,7 @@ def rival_choices(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
     """The column and direction of each rival at one refit."""
     members = refit.forecaster.members
     chosen = [
-        (refit.fold.day, name, panel.columns[members[name].columns[0]].indicator, refit.signs[name])
+        (refit.fold.day, name, panel.names[members[name].columns[0]], refit.signs[name])
         for name in study.rivals
     ]
     return pl.DataFrame(chosen, ["origin", "rival", "indicator", "sign"], orient="row")
@@ -98,11 +99,20 @@ def inputs_seen(study: Study, panel: Panel, folds: list[Fold]) -> pl.DataFrame:
     rows = np.concatenate([fold.test for fold in folds if fold.day.year >= protocol.first_origin])
     if protocol.explained != "all":
         rows = rows[panel.rows.select(explained_origin(protocol)).to_series().to_numpy()[rows]]
-    index, column = np.nonzero(~np.isnan(panel.readings.values)[rows])
-    row, readings = rows[index], panel.readings
-    return panel.rows.select("unit", "origin")[row].with_columns(
-        indicator=pl.Series([each.indicator for each in panel.columns]).gather(column),
-        value=readings.values[row, column],
-        period=readings.periods[row, column],
-        source=pl.Series(readings.labels).gather(readings.sources[row, column]),
+    keys = panel.rows.select(pl.col("unit").cast(pl.Categorical), "origin")
+    readings, parts = panel.readings, []
+    names, labels = (
+        pl.Series(each, dtype=pl.Categorical) for each in (panel.names, readings.labels)
     )
+    for some in batches(rows, len(names)):
+        index, column = np.nonzero(~np.isnan(readings.values[some]))
+        row = some[index]
+        parts.append(
+            keys[row].with_columns(
+                indicator=names.gather(column),
+                value=readings.values[row, column],
+                period=readings.periods[row, column],
+                source=labels.gather(readings.sources[row, column]),
+            )
+        )
+    return pl.concat(parts)

@@ -118,7 +118,9 @@ class Workspace:
 
     def _save(self, part: pl.DataFrame) -> str:
         buffer = io.BytesIO()
-        part.rechunk().write_parquet(buffer, row_group_size=ROWS_PER_GROUP)
+        # Long tables hold their text as categories to save memory. On disk all of it is plain.
+        plain = part.lazy().cast({pl.Categorical: pl.String})
+        plain.sink_parquet(buffer, row_group_size=ROWS_PER_GROUP, compression_level=1)
         content = buffer.getvalue()
         file = self._store / f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
         if not file.exists() or file.read_bytes() != content:

@@ -64,15 +64,16 @@ def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
         (rows["status"] == RECOVERING).to_numpy(),
         study.protocol.seed,
     )
-    names = pl.Series([BASE, *(column.indicator for column in panel.columns)])
+    names = pl.Series([BASE, *panel.names], dtype=pl.Categorical)
+    keys = rows.select(pl.col("unit").cast(pl.Categorical), "origin")
     frames = []
     for model, (base, values, error) in explained.items():
         cells = np.column_stack([base, values])
         row, column = np.nonzero(cells)
         errors = None if error is None else np.pad(error, ((0, 0), (1, 0)))[row, column]
         frames.append(
-            rows.select("unit", "origin")[row].with_columns(
-                model=pl.lit(model),
+            keys[row].with_columns(
+                model=pl.lit(model, pl.Categorical),
                 indicator=names.gather(column),
                 value=cells[row, column],
                 error=pl.lit(errors, pl.Float64),

@@ -33,7 +33,7 @@ def records(
     workspace: Workspace, study: str, panel: Panel, train: Array, results: Tables
 ) -> dict[str, pl.DataFrame]:
     """`train` is the panel's rows on which the current models were fitted."""
-    names = pl.Series("indicator", [column.indicator for column in panel.columns])
+    names = pl.Series("indicator", panel.names)
     values, rows = panel.values_in(train), panel.rows[train]
     compared = np.flatnonzero(names.is_in(_most_important(results["contributions"]).implode()))
     row, column = np.nonzero(~np.isnan(values[:, compared]))
@@ -60,7 +60,11 @@ def data_files(workspace: Workspace, series: Iterable[str]) -> list[str]:
 def _most_important(contributions: pl.DataFrame) -> pl.Series:
     own = contributions.lazy().filter(pl.col("indicator") != BASE, model=HEADLINE)
     sizes = own.group_by("indicator").agg(pl.col("value").abs().sum()).collect()
-    return sizes.sort("value", "indicator").tail(MOST_COMPARED)["indicator"]
+    return (
+        sizes.cast({"indicator": pl.String})
+        .sort("value", "indicator")
+        .tail(MOST_COMPARED)["indicator"]
+    )
 
 
 def _editions(workspace: Workspace, owner: str, results: Tables) -> dict[str, pl.DataFrame]:
@@ -69,7 +73,7 @@ def _editions(workspace: Workspace, owner: str, results: Tables) -> dict[str, pl
     forecasts = results["forecasts"].filter(origin=live, model=HEADLINE).select(PUBLISHED)
     latest = {
         "published_forecasts": forecasts,
-        "published_inputs": results["inputs"].filter(origin=live),
+        "published_inputs": results["inputs"].filter(origin=live).cast({pl.Categorical: pl.String}),
     }
     if not workspace.files("published_forecasts", owner):
         return {name: table.with_columns(edition=1) for name, table in latest.items()}

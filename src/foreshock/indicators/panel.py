@@ -1,8 +1,10 @@
 """The as-of panel: for each unit and origin, what was known then and what followed."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -68,6 +70,10 @@ class Panel:
     columns: list[Column]
     readings: Readings
 
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.indicator for column in self.columns]
+
     def values_only(self) -> "Panel":
         """Without the periods and sources, which take more memory than the values."""
         values = self.readings.values
@@ -80,11 +86,11 @@ class Panel:
         chosen = list(range(values.shape[1]) if columns is None else columns)
         taken = np.empty((len(rows), len(chosen)), order="F")
         for place, column in enumerate(chosen):
-            taken[:, place] = values[:, column][rows]
+            values[:, column].take(rows, out=taken[:, place], mode="clip")  # "raise" would buffer
         return taken
 
     def index_of(self, names: list[str]) -> list[int]:
-        position = {column.indicator: index for index, column in enumerate(self.columns)}
+        position = {name: index for index, name in enumerate(self.names)}
         return [position[name] for name in names]
 
 
@@ -120,6 +126,7 @@ def read(
     formulas: list[str],
     origins: Dates,
     adjustments: Mapping[str, Adjustment] | None = None,
+    threads: int = 1,
 ) -> Readings:
     """The formulas on every (origin, unit) cell, a block of origins at a time to bound memory."""
     units = inputs.units.height
@@ -132,21 +139,22 @@ def read(
     for start in range(0, len(origins), step):
         scope = replace(inputs.scope(origins[start : start + step]), adjustments=adjustments)
         evaluator, cells = Evaluator(scope), slice(start * units, (start + step) * units)
-        for index, formula in enumerate(formulas):
-            reading = evaluator.read(formula)
-            codes = np.array([labels.setdefault(text, len(labels)) for text in reading.labels])
-            values[cells, index] = reading.values.ravel()
-            periods[cells, index] = reading.period.ravel()
-            sources[cells, index] = codes[reading.source.ravel()]
+        with ThreadPoolExecutor(threads) as pool:
+            for index, reading in enumerate(pool.map(evaluator.read, formulas)):
+                codes = np.array([labels.setdefault(text, len(labels)) for text in reading.labels])
+                values[cells, index] = reading.values.ravel()
+                periods[cells, index] = reading.period.ravel()
+                sources[cells, index] = codes[reading.source.ravel()]
     return Readings(values, periods, sources, list(labels))
 
 
-def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
+def build_panel(study: Study, inputs: Inputs, live: date, threads: int = 1) -> Panel:
     origins = origins_of(study, live)
     # Where units come and go most cells are empty, so they are dropped block by block.
     sparse = study.protocol.drop_without_data
     step = max(1, CELLS_AT_ONCE // inputs.units.height) if sparse else len(origins)
-    blocks = [_cells(study, inputs, origins[at : at + step]) for at in range(0, len(origins), step)]
+    starts = range(0, len(origins), step)
+    blocks = [_cells(study, inputs, origins[at : at + step], threads) for at in starts]
     cells = pl.concat(rows for rows, _ in blocks)
     if cells.is_empty():
         raise MissingDataError(f"The study {study.name} has no data published by {live}.")
@@ -168,8 +176,10 @@ def build_panel(study: Study, inputs: Inputs, live: date) -> Panel:
     return Panel(rows.filter(keep).drop("ended"), inputs.columns, kept)
 
 
-def _cells(study: Study, inputs: Inputs, origins: Dates) -> tuple[pl.DataFrame, Readings]:
-    readings = read(inputs, [column.formula for column in inputs.columns], origins)
+def _cells(
+    study: Study, inputs: Inputs, origins: Dates, threads: int
+) -> tuple[pl.DataFrame, Readings]:
+    readings = read(inputs, [column.formula for column in inputs.columns], origins, threads=threads)
     income = read(inputs, [catalogue()[INCOME].formula], origins).values[:, 0]
     rows = inputs.scope(origins).grid.rows.with_columns(
         data_share=_data_share(inputs, readings.values, len(origins)),

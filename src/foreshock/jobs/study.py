@@ -12,6 +12,7 @@ from foreshock.backtest.audit import audit
 from foreshock.backtest.fitting import fit_folds
 from foreshock.backtest.held_out import shuffled_against_walk_forward
 from foreshock.backtest.runner import walk
+from foreshock.backtest.scheduler import cores
 from foreshock.backtest.splits import FEWEST_OF_A_CLASS, LATEST, walk_forward
 from foreshock.backtest.tables import inputs_seen, refit_summary, result_tables, rival_choices
 from foreshock.errors import MissingDataError
@@ -43,7 +44,7 @@ def run_study(
     """What to commit, by owner. `live` is the latest origin, and the last day that is known."""
     progress(study.title, 0, 1)
     inputs = gather(workspace, study)
-    panel = build_panel(study, inputs, live)
+    panel = build_panel(study, inputs, live, cores(jobs))
     folds = walk_forward(panel.rows, study.protocol)
     if not folds or folds[-1].day.year < study.protocol.first_origin:
         raise MissingDataError(

@@ -85,7 +85,7 @@ def _gather(columns: Array, feature: int, rows: Array, x: Array) -> tuple[Any, A
 
 
 @compiled
-def _up_to(x: Array, count: int, limit: int) -> Any:
+def _up_to(x: Array, count: int, limit: Any) -> Any:
     found = np.int32(0)
     for i in range(count):
         found = np.int32(found + (x[i] <= limit))
