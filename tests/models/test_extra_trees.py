@@ -11,12 +11,9 @@ from foreshock.models.tree_readers import read_trees
 from foreshock.studies.model_spec import ModelSpec
 
 
-@pytest.mark.parametrize("graded", [False, True])
-@pytest.mark.parametrize("seed", range(40))
-def test_a_seed_gives_the_trees_of_scikit_learn(seed, graded, monkeypatch):
-    if graded:  # as on a large training set
-        monkeypatch.setattr("foreshock.models.extra_trees._CELLS_IN_CACHE", 0)
-        monkeypatch.setattr("foreshock.models.extra_trees._NODES_AT_ONCE", 300)
+@pytest.mark.parametrize("seed", range(80))
+def test_a_seed_gives_the_trees_of_scikit_learn(seed, monkeypatch):
+    monkeypatch.setattr("foreshock.models.extra_trees._NODES_AT_ONCE", 300)
     random = np.random.default_rng(seed)
     rows, width = int(random.integers(2, 400)), int(random.integers(1, 30))
     X = random.normal(size=(rows, width)) * 10.0 ** random.integers(-8, 8, width)

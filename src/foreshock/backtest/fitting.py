@@ -21,7 +21,7 @@ RIVAL = ModelSpec(kind="logit", signed=True, scale="rank", params={"prior": 1.0,
 The slope is all but fixed: a fitted one would silence a rival that had failed in the training
 years, and it is for the out-of-sample record to set its weight.
 """
-WIDE = 100
+WIDE = 1
 
 
 def candidates_of(study: Study, panel: Panel) -> list[Candidate]:

@@ -22,7 +22,11 @@ def row_sums(rows: Array) -> Array:
     return np.asarray(np.ascontiguousarray(rows).sum(axis=1))
 
 
-def batches(rows: Array, width: int) -> list[Array]:
-    """Slices of `rows` small enough that `width` numbers for each row stay in the CPU's cache."""
+def slices(count: int, width: int) -> list[slice]:
+    """Of `count` items, so few that `width` numbers for each stay in the CPU's cache."""
     size = max(1, 2**16 // max(width, 1))
-    return [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
+def batches(rows: Array, width: int) -> list[Array]:
+    return [rows[some] for some in slices(len(rows), width)]

@@ -13,8 +13,8 @@ from foreshock.models.tree_growth import LARGEST_DRAW, grades_of, grow_trees, ke
 from foreshock.models.trees import LEAF, Trees
 
 _NODES_AT_ONCE = 2**20
-_CELLS_IN_CACHE = 2**21
-"""Up to this many stay in the CPU's cache, and grades would save no time."""
+_MANY_TRIES = 8
+"""With fewer trial cuts at a node, screening them by grades costs more than it saves."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,9 @@ class Forest:
 
 def grow_forest(Z: Array, y: Array, count: int, leaf: int, tries: int, seed: int) -> Forest:
     """`count` trees with at least `leaf` rows in a leaf and `tries` trial cuts at a node."""
-    keys, crisis, fitted = keys_of(Z), y.astype(np.uint8), np.zeros(len(y))
-    grades = grades_of(keys if Z.size > _CELLS_IN_CACHE else keys[:0])
+    keys = keys_of(np.ascontiguousarray(Z.T, float))
+    crisis, fitted = y.astype(np.uint8), np.zeros(len(y))
+    grades = grades_of(keys if tries >= _MANY_TRIES else keys[:0])
     most_nodes = 2 * len(y) // leaf + 1
     at_once = min(count, 1 + _NODES_AT_ONCE // most_nodes)
     room = np.empty((at_once * most_nodes, 3), np.int32), np.empty((at_once * most_nodes, 3))

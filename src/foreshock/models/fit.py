@@ -53,7 +53,7 @@ def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Arr
     preparation, Z = training.prepared(spec.capping, spec.scaling, spec.imputation)
 
     def keeping(kept: Array) -> tuple[Preparation, Array]:
-        return preparation.keep(kept), Z if len(kept) == Z.shape[1] else Z.take(kept, axis=1)
+        return preparation.keep(kept), Z if len(kept) == Z.shape[1] else Z.T[kept].T
 
     if spec.select and Z.shape[1]:
         preparation, Z = keeping(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import log_ndtr
 
-from foreshock.models.arrays import Array, batches
+from foreshock.models.arrays import Array, slices
 from foreshock.models.cores import Linear
 from foreshock.models.estimator import Learner
 
@@ -105,13 +105,12 @@ class SignedLinear(Learner):
 
 def _standard_scores(X: Array) -> tuple[Array, Array, Array]:
     """In single precision, as a wide search spends its time reading them; then mean and spread."""
-    Z, mean, squares = np.empty(X.shape, np.float32), X.mean(axis=0), np.zeros(X.shape[1])
-    for rows, into in zip(batches(X, len(mean)), batches(Z, len(mean)), strict=True):
-        into[:] = centred = rows - mean
-        squares += np.einsum("ij,ij->j", centred, centred)
-    spread = np.sqrt(squares / len(X))
-    spread[spread < np.finfo(Z.dtype).tiny] = 1.0
-    Z /= spread.astype(Z.dtype)
+    Z, mean, spread = np.empty(X.shape, np.float32, "F"), X.mean(axis=0), np.empty(X.shape[1])
+    for some in slices(X.shape[1], len(X)):
+        centred = X[:, some] - mean[some]
+        found = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+        spread[some] = np.where(found > 0, found, 1.0)
+        np.divide(centred, spread[some], out=Z[:, some], casting="same_kind")
     return Z, mean, spread
 
 

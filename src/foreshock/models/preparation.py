@@ -7,12 +7,11 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, slices
 
 # Tree libraries work in single precision, which overflows not far beyond this.
 _LARGEST = 1e30
 _RANK_KNOTS = 101
-_CELLS_AT_ONCE = 2**16  # so that working copies stay in the CPU's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +28,14 @@ class Preparation:
     fill: Array  # NaN leaves a gap as it is
 
     def apply(self, X: Array) -> Array:
-        Z = np.empty((len(X), len(self.columns)))
-        for block in _blocks(*Z.shape):
-            own = self.keep(block)
-            scaled = own._scaled(_without_infinities(X.T[own.columns]))
-            np.copyto(scaled, own.fill[:, None], where=np.isnan(scaled))
-            Z[:, block] = scaled.T
-        return Z
+        """Each column of the result is contiguous."""
+        Z = np.empty((len(self.columns), len(X)))
+        for block in slices(*Z.shape):
+            own, into = self.keep(block), Z[block]
+            into[:] = X.T[own.columns]
+            own._scaled(_without_infinities(into))
+            np.copyto(into, own.fill[:, None], where=np.isnan(into))
+        return Z.T
 
     def _scaled(self, Z: Array) -> Array:
         """In place, on a row for each column. Gaps stay gaps, and a sorted column stays sorted."""
@@ -53,7 +53,7 @@ class Preparation:
 
 def learn_preparation(X: Array, *, cap: float, scale: str, impute: str) -> Preparation:
     """Columns that are empty or constant in `X` teach nothing, and are dropped."""
-    parts = [_learn(X, block, cap, scale, impute) for block in _blocks(*X.shape)]
+    parts = [_learn(X, block, cap, scale, impute) for block in slices(*X.T.shape)]
     names = [each.name for each in fields(Preparation)]
     return Preparation(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
@@ -92,11 +92,6 @@ def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Prepa
     spread = np.sqrt([part @ part for part in parts] / known)
     spread[spread == 0] = 1.0
     return replace(learned, centre=mean, spread=spread, fill=(fill[impute] - mean) / spread)
-
-
-def _blocks(rows: int, width: int) -> list[slice]:
-    step = max(_CELLS_AT_ONCE // max(rows, 1), 8)
-    return [slice(start, start + step) for start in range(0, max(width, 1), step)]
 
 
 def _without_infinities(values: Array) -> Array:

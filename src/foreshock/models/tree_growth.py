@@ -2,7 +2,7 @@
 
 A trial cut is only counted, where scikit-learn reorders the rows for each. On a large training set
 the time goes on fetching columns from memory, so each is also kept in a quarter of the space, as
-grades from 0 to 255. They bound how good a cut can be, and only one that might win is counted.
+grades of one byte. They bound how good a cut can be, and only one that might win is counted.
 """
 
 from typing import Any
@@ -14,9 +14,10 @@ from foreshock.models.arrays import Array
 from foreshock.models.trees import LEAF
 
 LARGEST_DRAW = _LOW_BITS = 2**31 - 1
-_ROWS_AT_ONCE = 64
 _LEAST_RANGE = np.float32(1e-7)
-_TOP_GRADE = 255
+_TOP_GRADE, _OUTSIDE = 253, 255
+_LARGE_SHARE = 1 / 16
+"""With more of the rows than this, it is quicker to mask a whole column than to pick from it."""
 _ROUNDING = 1e-6
 _UNKNOWN = -1.0
 
@@ -24,13 +25,13 @@ Cut = tuple[float, float, int, int]
 """The impurity that it leaves, its threshold, and the rows and crises to its left."""
 
 
-def keys_of(Z: Array) -> Array:
-    """By column, integers in the order of the single-precision values: these vectorise."""
-    keys = np.empty(Z.shape[::-1], np.int32)
-    for start in range(0, len(Z), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        bits = (Z[rows].astype(np.float32) + np.float32(0)).view(np.int32)  # no negative zero
-        keys[:, rows] = (bits ^ (bits >> 31) & _LOW_BITS).T
+@compiled
+def keys_of(columns: Array) -> Array:
+    """Integers in the order of the single-precision values: these vectorise."""
+    keys = np.empty(columns.shape, np.int32)
+    for j in range(len(keys)):
+        for i in range(keys.shape[1]):
+            keys[j, i] = _key_of(np.float32(columns[j, i]) + np.float32(0))  # no negative zero
     return keys
 
 
@@ -54,10 +55,15 @@ def _value_of(key: int) -> Any:
 
 
 @compiled
+def _key_of(value: Any) -> Any:
+    bits = np.float32(value).view(np.int32)
+    return np.int32(bits ^ (bits >> 31) & _LOW_BITS)
+
+
+@compiled
 def _key_up_to(cut: float) -> Any:
     """That of the largest single-precision value that is at most `cut`."""
-    bits = np.float32(cut).view(np.int32)
-    return np.int32((bits ^ (bits >> 31) & _LOW_BITS) - (np.float64(np.float32(cut)) > cut))
+    return np.int32(_key_of(cut) - (np.float64(np.float32(cut)) > cut))
 
 
 @compiled
@@ -118,17 +124,50 @@ def _trial(
 
 
 @compiled
+def _masked_ends(grades: Array, feature: int, mask: Array) -> tuple[Any, Any]:
+    low, high = np.uint8(_OUTSIDE), np.uint8(0)
+    for i in range(len(mask)):
+        low = min(low, np.uint8(grades[feature, i] | mask[i]))
+        high = max(high, np.uint8(grades[feature, i] & ~mask[i]))
+    return np.int32(low), np.int32(high)
+
+
+@compiled
+def _masked_below(column: Array, mask: Array, one: Any, other: Any) -> tuple[int, int]:
+    """How many grades are below each of two. Short sums take more rows at a time."""
+    first = second = 0
+    for start in range(0, len(mask), 2**15):
+        some, masked = column[start : start + 2**15], mask[start : start + 2**15]
+        a = b = np.uint16(0)
+        for i in range(len(some)):
+            grade = np.uint8(some[i] | masked[i])
+            a, b = np.uint16(a + (grade < one)), np.uint16(b + (grade < other))
+        first, second = first + int(a), second + int(b)
+    return first, second
+
+
+@compiled
 def _bound(
-    grades: Array, feature: int, rows: Array, x: Array, crises: int, leaf: int, draw: int
+    grades: Array, feature: int, rows: Array, x: Array, mask: Array, crises: int, leaf: int, draw: int
 ) -> float:
-    """The least impurity that `_trial` could find; unknown if the feature may be constant."""
-    count, (low, high) = len(rows), _gather(grades, feature, rows, x)
+    """The least impurity that `_trial` could find; unknown if the feature may be constant.
+
+    A large node has a `mask` over all rows: zero inside the node, and _OUTSIDE elsewhere.
+    """
+    count = len(rows)
+    low, high = _gather(grades, feature, rows[:crises] if len(mask) else rows, x)
+    if len(mask):
+        low, high = _masked_ends(grades, feature, mask)
     # In grades, the cut lies between this and one more, unless it wraps round at the very top.
     cut = low + (np.float64(high) - low) * draw * (1 / LARGEST_DRAW)
     if high < low + 2 or cut > high - _ROUNDING:
         return _UNKNOWN
     surely, maybe = np.int32(np.int32(cut - _ROUNDING) - 1), np.int32(np.int32(cut + _ROUNDING) + 1)
-    fewest, most = _up_to(x, count, surely), _up_to(x, count, maybe)
+    if len(mask):
+        limits = np.uint8(surely + 1), np.uint8(maybe + 1)
+        fewest, most = _masked_below(grades[feature], mask, *limits)
+    else:
+        fewest, most = _up_to(x, count, surely), _up_to(x, count, maybe)
     if min(most, count - fewest) < leaf:
         return np.inf
     caught = _up_to(x, crises, surely), _up_to(x, crises, maybe)
@@ -159,7 +198,8 @@ def grow_trees(
     """
     width, total = keys.shape
     order, spare = np.empty(total, np.uint32), np.empty(total, np.uint32)
-    scratch = np.empty(total, np.int32), np.empty((width, 2), np.int64), np.empty(width)
+    by_row = np.empty(total, np.int32), np.empty(total, np.uint8)
+    scratch = by_row[0], by_row[1], np.empty((width, 2), np.int64), np.empty(width)
     sizes, root = np.empty(len(states), np.int64), 0
     for tree in range(len(states)):
         crises = _crises_first(y, order)
@@ -224,13 +264,20 @@ def _best_cut(
     state: int,
     features: Array,
     known: int,
-    scratch: tuple[Array, Array, Array],
+    scratch: tuple[Array, Array, Array, Array],
 ) -> tuple[int, int, int, Cut]:
     """The generator's new state, how many more features are constant, and the best feature and cut.
 
     The first `known` of `features` are constant. Of equal cuts the first drawn wins.
     """
-    x, drawn, bounds = scratch
+    x, mask, drawn, bounds = scratch
+    if len(grades) and len(rows) > _LARGE_SHARE * len(mask):
+        for row in range(len(mask)):
+            mask[row] = _OUTSIDE
+        for row in rows:
+            mask[row] = 0
+    else:
+        mask = mask[:0]
     best, winner = (np.inf, 0.0, 0, 0), -1
     width, trials, skipped, found = len(features), 0, 0, 0
     while trials + known + found < width and (trials + skipped + found < tries or not trials):
@@ -242,7 +289,7 @@ def _best_cut(
             continue
         at += found
         feature, draw = features[at], _next(state) & LARGEST_DRAW
-        bound = _bound(grades, feature, rows, x, crises, leaf, draw) if len(grades) else _UNKNOWN
+        bound = _bound(grades, feature, rows, x, mask, crises, leaf, draw) if len(grades) else _UNKNOWN
         if bound == _UNKNOWN:
             cut, bound = _trial(keys, feature, rows, x, crises, leaf, draw), np.inf
             if cut[0] == _UNKNOWN:
