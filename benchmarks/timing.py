@@ -66,9 +66,10 @@ def timed(*command, **variables):
 
 
 def timed_study(workspace, study, jobs=-1):
-    """From the stored sources to all of a study's tables, with no reuse and no site."""
+    """From the stored sources to all of a study's tables, with an empty cache and no site."""
+    shutil.rmtree(workspace.root / "cache", ignore_errors=True)
     (workspace.root / "study.json").write_text(study.model_dump_json(), encoding="utf-8")
-    return timed(sys.executable, "-c", ONE_STUDY, workspace.root, jobs, FORESHOCK_NO_CACHE=1)
+    return timed(sys.executable, "-c", ONE_STUDY, workspace.root, jobs)
 
 
 @contextmanager

@@ -18,6 +18,9 @@ def training_set(rows=600, width=8, seed=0, gaps=0.1):
     years = 1980 + np.arange(rows) * 30 // rows
     return TrainingSet(
         X=X,
+        at=np.arange(rows),
+        places=np.arange(width),
+        left_out=frozenset(),
         y=y,
         names=[f"x{j}" for j in range(width)],
         signs=np.array([1, -1] + [0] * (width - 2)),
@@ -25,7 +28,7 @@ def training_set(rows=600, width=8, seed=0, gaps=0.1):
         origin=np.array([f"{year}-12-31" for year in years], dtype="datetime64[D]"),
         settled=np.array([f"{year + 2}-12-31" for year in years], dtype="datetime64[D]"),
         unit=np.arange(rows) % 20,
-        post_crisis=X[:50] + 1,
+        post_crisis=np.flatnonzero(X[:, 5] > 1),
     )
 
 

@@ -40,9 +40,9 @@ def test_a_senseless_number_of_jobs_is_refused_first(tmp_path, jobs):
         run_few(tmp_path, jobs=jobs)
 
 
-@pytest.mark.parametrize("wide", [1, 1000], ids=["threads", "processes"])
-def test_two_jobs_give_the_same_tables(expected, tmp_path, monkeypatch, wide):
-    monkeypatch.setattr("foreshock.backtest.fitting.WIDE", wide)
+@pytest.mark.parametrize("threads", [True, False], ids=["threads", "processes"])
+def test_two_jobs_give_the_same_tables(expected, tmp_path, monkeypatch, threads):
+    monkeypatch.setattr("foreshock.backtest.fitting._safe_in_threads", lambda _: threads)
     monkeypatch.setattr("foreshock.backtest.audit.CELLS_AT_ONCE", 5000)
     run_few(lay_world(tmp_path), jobs=2)
     assert results_in(tmp_path) == expected

@@ -91,7 +91,7 @@ def test_a_short_half_life_follows_the_recent_regime():
 
 
 def test_post_crisis_rows_move_only_the_multinomial():
-    without = replace(TRAINING, post_crisis=np.empty((0, 8)))
+    without = replace(TRAINING, post_crisis=np.arange(0))
     logit = fitted("logit", TRAINING).predict(LATER.X)
     assert_array_equal(fitted("multinomial", without).predict(LATER.X), logit)
     assert np.abs(fitted("multinomial", TRAINING).predict(LATER.X) - logit).max() > 1e-3

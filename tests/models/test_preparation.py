@@ -4,10 +4,16 @@ from model_support import training_set
 from numpy.testing import assert_allclose
 from scipy.stats import rankdata, zscore
 
-from foreshock.models.preparation import learn_preparation
+from foreshock.models.preparation import prepare
 
 X = training_set().X
 USABLE = [0, 1, 2, 5, 6, 7]
+
+
+def learn_preparation(X, **settings):
+    learned, Z = prepare(lambda columns: X[:, columns].copy(), X.shape, **settings)
+    assert_allclose(Z, learned.apply(X), rtol=0)
+    return learned
 
 
 @pytest.mark.parametrize(("impute", "average"), [("median", np.nanmedian), ("mean", np.nanmean)])

@@ -15,7 +15,7 @@ from foreshock.crises.outcomes import known_spells, month_number
 from foreshock.indicators.formula import Needs, parse
 from foreshock.indicators.inputs import Inputs
 from foreshock.indicators.panel import Panel
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, take
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import FLAGGED, KEPT, REMOVED, span
 
@@ -86,7 +86,7 @@ class _Auditor:
         step = max(1, CELLS_AT_ONCE // len(rows))
         for start in range(0, len(self.columns), step):
             columns = self.columns[start : start + step]
-            X = self.panel.values_in(rows, columns)
+            X = take(self.panel.readings.values, rows, columns)
             found = self._by_column(X, columns, rows, some, targets, fold, calendar)
             yield from ((columns[j], *found[j]) for j in sorted(found))
             # The values' bits, weighted by column and wrapping round, serve as a row's hash.
@@ -162,7 +162,7 @@ class _Auditor:
         troubled = fold.post_crisis
         rows = np.union1d(calm, troubled[np.isin(self.unit[troubled], self.unit[calm])])
         now = self._target("in a crisis", rows, calendar.running[calendar.cells(rows)])
-        values = self.panel.values_in(rows, columns)
+        values = take(self.panel.readings.values, rows, columns)
         whole = np.flatnonzero(_is_whole(values))
         return whole[list(copied_values(values[:, whole], [now], fold.calm_weight))]
 
@@ -192,7 +192,7 @@ class _Calendar:
 
 def _is_whole(X: Array) -> Array:
     """Whether each column holds nothing but whole numbers and gaps."""
-    return ~(np.floor(X) < X).any(axis=0)
+    return np.asarray(~(np.floor(X) < X).any(axis=0))
 
 
 def _shared_rows(hashes: Array, measures: Array, unit: Array) -> int:

@@ -2,6 +2,8 @@
 
 import json
 
+import polars as pl
+
 from foreshock.backtest.members import Candidate, Fit
 from foreshock.backtest.scheduler import fitting_version
 from foreshock.estate.cache import Cache
@@ -13,24 +15,34 @@ from foreshock.models.training import TrainingSet
 from foreshock.studies.model_spec import KINDS
 
 
-def member_keys(candidates: list[Candidate], training: TrainingSet, seed: int) -> dict[str, str]:
-    """By name. A classifier named by import path has none, since its code may have changed."""
-    dates = training.origin, training.settled
-    rows = digest(fitting_version(), seed, training.y, training.unit, *dates)
-    columns = [
-        digest(training.names[j], training.families[j], training.X[:, j])
-        for j in range(len(training.names))
-    ]
-    return {
-        each.name: digest(
-            rows,
-            (each.spec, each.columns, each.signs, each.best_column),
-            [columns[j] for j in each.columns],
-            training.post_crisis[:, each.columns] if each.spec.kind == "multinomial" else None,
-        )
-        for each in candidates
-        if each.spec.kind in KINDS
-    }
+class Keys:
+    """For each fold, by name. A classifier named by import path has none: its code may change."""
+
+    def __init__(self, candidates: list[Candidate], values: Array, seed: int) -> None:
+        self._seed, self._candidates = seed, [c for c in candidates if c.spec.kind in KINDS]
+        # Folds overlap, so each row is hashed once, and a fold's digest is of its rows' hashes.
+        self._hashes = {
+            columns: pl.DataFrame({str(j): values[:, j] for j in columns}).hash_rows().to_numpy()
+            for columns in {tuple(each.columns) for each in self._candidates}
+        }
+
+    def of(self, training: TrainingSet) -> dict[str, str]:
+        dates = training.origin, training.settled
+        rows = digest(fitting_version(), self._seed, training.y, training.unit, *dates)
+        keys = {}
+        for each in self._candidates:
+            own, hashes = (
+                training.columns(each.columns, each.signs),
+                self._hashes[tuple(each.columns)],
+            )
+            keys[each.name] = digest(
+                rows,
+                (each.spec, each.columns, each.signs, each.best_column, own.names, own.families),
+                sorted(training.left_out.intersection(each.columns)),
+                hashes[training.at],
+                hashes[training.post_crisis] if each.spec.kind == "multinomial" else None,
+            )
+        return keys
 
 
 def keep(cache: Cache, key: str | None, fit: Fit, name: str) -> None:

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from foreshock.backtest.fit_cache import keep, member_keys, recall
+from foreshock.backtest.fit_cache import Keys, keep, recall
 from foreshock.backtest.members import Candidate, Fit, fit_members
-from foreshock.backtest.scheduler import in_order
+from foreshock.backtest.scheduler import in_order, on_cluster
 from foreshock.backtest.splits import Fold
 from foreshock.estate.cache import NO_CACHE, Cache
 from foreshock.indicators.panel import Panel
+from foreshock.models.arrays import take
 from foreshock.models.training import TrainingSet
 from foreshock.studies.model_spec import KINDS, ModelSpec
 from foreshock.studies.schema import Study
@@ -21,7 +22,6 @@ RIVAL = ModelSpec(kind="logit", signed=True, scale="rank", params={"prior": 1.0,
 The slope is all but fixed: a fitted one would silence a rival that had failed in the training
 years, and it is for the out-of-sample record to set its weight.
 """
-WIDE = 1
 
 
 def candidates_of(study: Study, panel: Panel) -> list[Candidate]:
@@ -43,19 +43,19 @@ def fit_folds(
     candidates, values = candidates_of(study, panel), panel.readings.values
     seed = study.protocol.seed
 
-    def task(fold: Fold, wanted: list[Candidate]) -> partial[Fit]:
-        return partial(fit_members, wanted, training_set(panel, fold), values[fold.test], seed)
+    threads = all(_safe_in_threads(each.spec) for each in candidates)
+    shared = threads and not on_cluster()
 
-    keys = [
-        member_keys(candidates, training_set(panel, fold), seed) if cache.folder else {}
-        for fold in folds
-    ]
+    def task(fold: Fold, wanted: list[Candidate]) -> partial[Fit]:
+        training = training_set(panel, fold)
+        test = take(values, fold.test, range(values.shape[1]))
+        return partial(fit_members, wanted, training if shared else training.detached(), test, seed)
+
+    named = Keys(candidates if cache.folder else [], values, seed)
+    keys = [named.of(training_set(panel, fold)) for fold in folds]
     absent = [[c for c in candidates if c.name not in k or k[c.name] not in cache] for k in keys]
     tasks = (task(fold, wanted) for fold, wanted in zip(folds, absent, strict=True) if wanted)
-    # Threads share the panel, and on wide rows they spend little time in Python. A classifier
-    # named by import path may not be safe in them.
-    wide = values.shape[1] >= WIDE and all(each.spec.kind in KINDS for each in candidates)
-    fresh = in_order(tasks, sum(map(bool, absent)), jobs, threads=wide)
+    fresh = in_order(tasks, sum(map(bool, absent)), jobs, threads=threads)
     for fold, key, wanted in zip(folds, keys, absent, strict=True):
         made, fit = next(fresh) if wanted else None, Fit({}, {}, {})
         for candidate in candidates:
@@ -71,13 +71,19 @@ def fit_folds(
     next(fresh, None)  # lets the pool finish
 
 
+def _safe_in_threads(spec: ModelSpec) -> bool:
+    """Threads share the panel and start at once. But nothing is known of a classifier named by
+    import path, and silencing the network's warnings would silence every thread's."""
+    return spec.kind in KINDS and spec.kind != "neural-net"
+
+
 def training_set(panel: Panel, fold: Fold) -> TrainingSet:
-    rows = panel.rows[fold.train]
-    X = panel.values_in(fold.train)
-    # A column without data is ignored by every model, and the others keep their places.
-    X[:, list(fold.left_out)] = np.nan
+    rows = panel.rows.select("origin", "settled", "unit")[fold.train]
     return TrainingSet(
-        X=X,
+        X=panel.readings.values,
+        at=fold.train,
+        places=np.arange(len(panel.columns)),
+        left_out=frozenset(fold.left_out),
         y=fold.labels[fold.train].astype(np.int64),
         names=panel.names,
         signs=[column.sign for column in panel.columns],
@@ -85,5 +91,5 @@ def training_set(panel: Panel, fold: Fold) -> TrainingSet:
         origin=rows["origin"].to_numpy(),
         settled=rows["settled"].to_numpy(),
         unit=rows["unit"].rank("dense").to_numpy().astype(np.int64),
-        post_crisis=panel.readings.values[fold.post_crisis],
+        post_crisis=fold.post_crisis,
     )

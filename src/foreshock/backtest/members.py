@@ -58,7 +58,7 @@ def _best_column(candidate: Candidate, training: TrainingSet) -> Candidate:
     """The column and sign with the highest AUC, where a gap counts as a tie with every row."""
     leads = []
     for column in candidate.columns:
-        values = training.X[:, column]
+        values = training.values(slice(column, column + 1))[:, 0]
         known = ~np.isnan(values)
         calm, crises = np.sort(values[known & (training.y == 0)]), values[known & (training.y == 1)]
         below, not_above = calm.searchsorted(crises), calm.searchsorted(crises, "right")

@@ -37,13 +37,17 @@ def fitting_version() -> str:
     return code_version("backtest", "models", "studies")
 
 
+def on_cluster() -> bool:
+    return _cluster.get() is not None
+
+
 def in_order(
     tasks: Iterable[Callable[[], T]], count: int, jobs: int, *, threads: bool = False
 ) -> Iterator[T]:
     """The results of `count` tasks. Few are made ahead, since each holds a training set."""
     from joblib import Parallel, delayed
 
-    if _cluster.get():
+    if on_cluster():
         # Data goes inside the task. As an argument it would be lost with the worker that held it.
         tasks = (partial(_on_same_code, fitting_version(), task) for task in tasks)
         jobs = -1

@@ -8,7 +8,7 @@ import polars as pl
 from foreshock.estate.workspace import Workspace
 from foreshock.indicators.inputs import Inputs
 from foreshock.indicators.panel import Panel
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, take
 from foreshock.studies.vocabulary import BASE, HEADLINE
 from foreshock.tables import Tables
 
@@ -34,7 +34,7 @@ def records(
 ) -> dict[str, pl.DataFrame]:
     """`train` is the panel's rows on which the current models were fitted."""
     names = pl.Series("indicator", panel.names)
-    values, rows = panel.values_in(train), panel.rows[train]
+    values, rows = take(panel.readings.values, train, range(len(names))), panel.rows[train]
     compared = np.flatnonzero(names.is_in(_most_important(results["contributions"]).implode()))
     row, column = np.nonzero(~np.isnan(values[:, compared]))
     return _editions(workspace, f"study/{study}", results) | {

@@ -1,10 +1,10 @@
 """The as-of panel: for each unit and origin, what was known then and what followed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -80,15 +80,6 @@ class Panel:
         periods, sources = np.broadcast_to(NO_DATE, values.shape), np.broadcast_to(0, values.shape)
         return replace(self, readings=Readings(values, periods, sources, [""]))
 
-    def values_in(self, rows: NDArray[np.int64], columns: Iterable[int] | None = None) -> Floats:
-        """A copy with each column contiguous, since most work runs down one."""
-        values = self.readings.values
-        chosen = list(range(values.shape[1]) if columns is None else columns)
-        taken = np.empty((len(rows), len(chosen)), order="F")
-        for place, column in enumerate(chosen):
-            values[:, column].take(rows, out=taken[:, place], mode="clip")  # "raise" would buffer
-        return taken
-
     def index_of(self, names: list[str]) -> list[int]:
         position = {name: index for index, name in enumerate(self.names)}
         return [position[name] for name in names]
@@ -134,17 +125,27 @@ def read(
     values = np.empty(shape, order="F")
     periods = np.empty(shape, "datetime64[D]", order="F")
     sources = np.empty(shape, np.int32, order="F")
+
+    def fill(evaluator: Evaluator, cells: slice, index: int) -> tuple[str, ...]:
+        reading = evaluator.read(formulas[index])
+        values[cells, index] = reading.values.ravel()
+        periods[cells, index] = reading.period.ravel()
+        sources[cells, index] = reading.source.ravel()
+        return reading.labels
+
+    # Once it has freed a block of 16 MB, glibc reuses the working arrays instead of remapping them.
+    np.empty(2**21)
     labels: dict[str, int] = {}
     step = max(1, CELLS_AT_ONCE // units)
     for start in range(0, len(origins), step):
         scope = replace(inputs.scope(origins[start : start + step]), adjustments=adjustments)
-        evaluator, cells = Evaluator(scope), slice(start * units, (start + step) * units)
+        cells = slice(start * units, (start + step) * units)
         with ThreadPoolExecutor(threads) as pool:
-            for index, reading in enumerate(pool.map(evaluator.read, formulas)):
-                codes = np.array([labels.setdefault(text, len(labels)) for text in reading.labels])
-                values[cells, index] = reading.values.ravel()
-                periods[cells, index] = reading.period.ravel()
-                sources[cells, index] = codes[reading.source.ravel()]
+            filled = pool.map(partial(fill, Evaluator(scope), cells), range(len(formulas)))
+        for column, own in zip(sources[cells].T, filled, strict=True):
+            column[:] = np.array([labels.setdefault(text, len(labels)) for text in own]).take(
+                column
+            )
     return Readings(values, periods, sources, list(labels))
 
 

@@ -83,7 +83,7 @@ class Series:
     def latest(self) -> Reading:
         if self._latest is None:
             each = [latest_of(self.grid, past) for past in self.histories(0)]
-            self._latest = preferred(self.grid, each)
+            self._latest = each[0] if len(each) == 1 else preferred(self.grid, each)
         return self._latest
 
 

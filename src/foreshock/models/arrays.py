@@ -1,5 +1,6 @@
 """Array types and the arithmetic that all fitted models share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,14 @@ def rowwise_product(rows: Array, matrix: Array) -> Array:
 def row_sums(rows: Array) -> Array:
     """The order of NumPy's additions follows the memory layout, so fix the layout."""
     return np.asarray(np.ascontiguousarray(rows).sum(axis=1))
+
+
+def take(matrix: Array, rows: Array, columns: Sequence[int] | Array) -> Array:
+    """A copy with each column contiguous, since most work runs down one."""
+    taken = np.empty((len(columns), len(rows)))
+    for into, column in zip(taken, columns, strict=True):
+        matrix[:, column].take(rows, out=into, mode="clip")  # "raise" would fill a buffer first
+    return taken.T
 
 
 def slices(count: int, width: int) -> list[slice]:

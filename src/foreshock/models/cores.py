@@ -16,6 +16,10 @@ class Core(ABC):
     def score(self, Z: Array) -> Array:
         """Risk on the learner's own scale; higher is riskier."""
 
+    def score_together(self, Z: Array) -> Array:
+        """For a training set. Unlike `score`, a row's rounding may depend on the others."""
+        return np.concatenate([self.score(rows) for rows in batches(Z, Z.shape[1] // 2)])
+
     def link(self, score: Array) -> Array:
         """The probability of a score. It never falls as the score rises."""
         return logistic(score)
@@ -46,6 +50,9 @@ class Linear(Additive):
 
     def terms(self, Z: Array) -> Array:
         return np.asarray((Z - self.mean) * self.coefficients)
+
+    def score_together(self, Z: Array) -> Array:
+        return self.base + (Z @ self.coefficients - self.mean @ self.coefficients)
 
     def link(self, score: Array) -> Array:
         if not self.probit:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from foreshock.errors import StudyError
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, take
 from foreshock.models.cores import Core, Linear
 from foreshock.models.extra_trees import Forest, grow_forest
 from foreshock.models.frozen import Frozen
@@ -26,7 +26,6 @@ from foreshock.threads import one_thread
 _BACKGROUND_ROWS = 16
 _BACKGROUND_POOL = 512
 _SMOTE_NEIGHBOURS = 5
-_CELLS_AT_ONCE = 2**17
 
 
 def fit_model(spec: ModelSpec, training: TrainingSet, seed: int) -> Frozen:
@@ -73,8 +72,7 @@ def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Arr
         core, scores = learner.trees, learner.fitted[: len(Z)]
     else:
         core = core_of(spec.kind, learner)
-        parts = np.array_split(Z, min(len(Z), 1 + Z.size // _CELLS_AT_ONCE))
-        scores = np.concatenate([core.score(part) for part in parts])
+        scores = core.score_together(Z)
     names, families = tuple(training.names), tuple(training.families)
     background = _background(Z, scores, seed)
     return Frozen(spec.kind, names, families, {}, preparation, core, background), core.link(scores)
@@ -92,7 +90,9 @@ def _train(
         Z, y, weight = _smote(Z, y, weight, seed)
     if spec.kind == "multinomial" and len(training.post_crisis):
         count = len(training.post_crisis)
-        Z = np.vstack([Z, preparation.apply(training.post_crisis)])
+        Z = np.vstack(
+            [Z, preparation.apply(take(training.X, training.post_crisis, training.places))]
+        )
         y, weight = np.append(y, np.full(count, POST_CRISIS)), np.append(weight, np.ones(count))
 
     weighted = spec.balance == "weights" or spec.half_life_years is not None
@@ -145,4 +145,4 @@ def _background(Z: Array, scores: Array, seed: int) -> Array:
     if len(pool) > _BACKGROUND_ROWS:
         middles = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * len(pool)
         pool = pool[np.argsort(scores[pool], kind="stable")[middles.astype(int)]]
-    return np.take(Z, pool, axis=0)
+    return np.ascontiguousarray(Z[pool])

@@ -26,7 +26,7 @@ class Member:
     centre: float
 
     def predict(self, X: Array) -> Array:
-        return self.model.predict(np.ascontiguousarray(X[:, self.columns]))
+        return self.model.predict(X[:, self.columns])
 
     def evidence(self, probability: Array) -> Array:
         """Log-odds against those of the average training row."""

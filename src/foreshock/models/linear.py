@@ -97,7 +97,8 @@ class SignedLinear(Learner):
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(lower.ravel(), upper.ravel()),
-            options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": 1e-8},
+            # A wide search gains digits slowly. It still stops well after scikit-learn's would.
+            options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": 1e-9 * min(width, 2000)},
         )
         intercept, moves = parts(found.x)
         return float(intercept[0, 0]), ways @ moves[0]

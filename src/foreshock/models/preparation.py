@@ -3,6 +3,7 @@
 Each step works on one column at a time, so a prepared column explains exactly one raw column.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -28,17 +29,19 @@ class Preparation:
     fill: Array  # NaN leaves a gap as it is
 
     def apply(self, X: Array) -> Array:
-        """Each column of the result is contiguous."""
-        Z = np.empty((len(self.columns), len(X)))
-        for block in slices(*Z.shape):
-            own, into = self.keep(block), Z[block]
-            into[:] = X.T[own.columns]
-            own._scaled(_without_infinities(into))
-            np.copyto(into, own.fill[:, None], where=np.isnan(into))
-        return Z.T
+        Z = np.empty((len(X), len(self.columns)))
+        for block in slices(*Z.T.shape):
+            own = self.keep(block)
+            Z[:, block] = own._filled(_without_infinities(X.T[own.columns])).T
+        return Z
+
+    def _filled(self, Z: Array) -> Array:
+        """In place, on a row for each column."""
+        np.copyto(self._scaled(Z), self.fill[:, None], where=np.isnan(Z))
+        return Z
 
     def _scaled(self, Z: Array) -> Array:
-        """In place, on a row for each column. Gaps stay gaps, and a sorted column stays sorted."""
+        """Likewise, but gaps stay gaps, and a sorted column stays sorted."""
         Z.clip(self.low[:, None], self.high[:, None], out=Z)
         if self.knots.size:
             for j, column in enumerate(Z):
@@ -51,16 +54,27 @@ class Preparation:
         return Preparation(*(getattr(self, part.name)[chosen] for part in fields(self)))
 
 
-def learn_preparation(X: Array, *, cap: float, scale: str, impute: str) -> Preparation:
-    """Columns that are empty or constant in `X` teach nothing, and are dropped."""
-    parts = [_learn(X, block, cap, scale, impute) for block in slices(*X.T.shape)]
+def prepare(
+    read: Callable[[slice], Array], shape: tuple[int, int], cap: float, scale: str, impute: str
+) -> tuple[Preparation, Array]:
+    """What training rows teach, and the rows prepared by it. `read` copies some of their columns.
+
+    Columns that are empty or constant teach nothing, and are dropped.
+    """
+    Z, parts, width = np.empty(shape, order="F"), [], 0
+    for block in slices(*Z.T.shape):
+        raw = _without_infinities(read(block).T)
+        learned = _learn(raw.clip(-_LARGEST, _LARGEST), cap, scale, impute)
+        start, width = width, width + len(learned.columns)
+        Z.T[start:width] = learned._filled(raw[learned.columns])
+        parts.append(replace(learned, columns=block.start + learned.columns))
     names = [each.name for each in fields(Preparation)]
-    return Preparation(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+    joined = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
+    return Preparation(*joined), Z[:, :width]
 
 
-def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Preparation:
-    ordered = _without_infinities(X.T[block].copy())
-    ordered.clip(-_LARGEST, _LARGEST, out=ordered).sort(axis=1)
+def _learn(ordered: Array, cap: float, scale: str, impute: str) -> Preparation:
+    ordered.sort(axis=1)
     known = np.count_nonzero(ordered == ordered, axis=1)
     least, low, high, greatest = _quantiles(ordered, known, np.array([0, cap, 1 - cap, 1])).T
     # A cap would flatten a rare dummy to a constant.
@@ -79,7 +93,7 @@ def _learn(X: Array, block: slice, cap: float, scale: str, impute: str) -> Prepa
             ranks[j] = (column.searchsorted(points) + column.searchsorted(points, "right")) / 2
 
     zeros, gaps = np.zeros(width), np.full(width, np.nan)
-    learned = Preparation(block.start + columns, low, high, knots, ranks, zeros, zeros + 1, gaps)
+    learned = Preparation(columns, low, high, knots, ranks, zeros, zeros + 1, gaps)
     if not width or (scale, impute) == ("none", "none"):
         return learned
     Z = learned._scaled(ordered)

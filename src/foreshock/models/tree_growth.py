@@ -16,8 +16,6 @@ from foreshock.models.trees import LEAF
 LARGEST_DRAW = _LOW_BITS = 2**31 - 1
 _LEAST_RANGE = np.float32(1e-7)
 _TOP_GRADE, _OUTSIDE = 253, 255
-_LARGE_SHARE = 1 / 16
-"""With more of the rows than this, it is quicker to mask a whole column than to pick from it."""
 _ROUNDING = 1e-6
 _UNKNOWN = -1.0
 
@@ -30,7 +28,7 @@ def keys_of(columns: Array) -> Array:
     """Integers in the order of the single-precision values: these vectorise."""
     keys = np.empty(columns.shape, np.int32)
     for j in range(len(keys)):
-        for i in range(keys.shape[1]):
+        for i in range(len(keys[j])):
             keys[j, i] = _key_of(np.float32(columns[j, i]) + np.float32(0))  # no negative zero
     return keys
 
@@ -83,11 +81,11 @@ def _ends(x: Array, count: int) -> tuple[Any, Any]:
 
 
 @compiled
-def _gather(columns: Array, feature: int, rows: Array, x: Array) -> tuple[Any, Any]:
-    """Copy the rows' numbers into `x`, and return the least and the greatest."""
-    for i in range(len(rows)):
+def _gather(columns: Array, feature: int, rows: Array, count: int, x: Array) -> tuple[Any, Any]:
+    """Copy the numbers of the first rows into `x`, and return the least and the greatest."""
+    for i in range(count):
         x[i] = columns[feature, rows[i]]
-    return _ends(x, len(rows))
+    return _ends(x, count)
 
 
 @compiled
@@ -110,7 +108,7 @@ def _trial(
     keys: Array, feature: int, rows: Array, x: Array, crises: int, leaf: int, draw: int
 ) -> Cut:
     """The impurity is infinite if a leaf would be too small, and unknown for a constant feature."""
-    count, (lowest, highest) = len(rows), _gather(keys, feature, rows, x)
+    count, (lowest, highest) = len(rows), _gather(keys, feature, rows, len(rows), x)
     low, high = _value_of(lowest), _value_of(highest)
     if high <= low + _LEAST_RANGE:
         return _UNKNOWN, 0.0, 0, 0
@@ -121,6 +119,12 @@ def _trial(
     if min(left, count - left) < leaf:
         return np.inf, cut, left, caught
     return _gini(count - left, crises - caught) + _gini(left, caught), cut, left, caught
+
+
+@compiled
+def _is_large(rows: Array, mask: Array) -> bool:
+    """Whether it is quicker to mask a whole column than to pick the node's rows from it."""
+    return 16 * len(rows) > len(mask)
 
 
 @compiled
@@ -148,22 +152,29 @@ def _masked_below(column: Array, mask: Array, one: Any, other: Any) -> tuple[int
 
 @compiled
 def _bound(
-    grades: Array, feature: int, rows: Array, x: Array, mask: Array, crises: int, leaf: int, draw: int
+    grades: Array,
+    feature: int,
+    rows: Array,
+    x: Array,
+    mask: Array,
+    crises: int,
+    leaf: int,
+    draw: int,
 ) -> float:
     """The least impurity that `_trial` could find; unknown if the feature may be constant.
 
     A large node has a `mask` over all rows: zero inside the node, and _OUTSIDE elsewhere.
     """
-    count = len(rows)
-    low, high = _gather(grades, feature, rows[:crises] if len(mask) else rows, x)
-    if len(mask):
+    count, large = len(rows), _is_large(rows, mask)
+    low, high = _gather(grades, feature, rows, crises if large else count, x)
+    if large:
         low, high = _masked_ends(grades, feature, mask)
     # In grades, the cut lies between this and one more, unless it wraps round at the very top.
     cut = low + (np.float64(high) - low) * draw * (1 / LARGEST_DRAW)
     if high < low + 2 or cut > high - _ROUNDING:
         return _UNKNOWN
     surely, maybe = np.int32(np.int32(cut - _ROUNDING) - 1), np.int32(np.int32(cut + _ROUNDING) + 1)
-    if len(mask):
+    if large:
         limits = np.uint8(surely + 1), np.uint8(maybe + 1)
         fewest, most = _masked_below(grades[feature], mask, *limits)
     else:
@@ -271,13 +282,11 @@ def _best_cut(
     The first `known` of `features` are constant. Of equal cuts the first drawn wins.
     """
     x, mask, drawn, bounds = scratch
-    if len(grades) and len(rows) > _LARGE_SHARE * len(mask):
+    if len(grades) and _is_large(rows, mask):
         for row in range(len(mask)):
             mask[row] = _OUTSIDE
         for row in rows:
             mask[row] = 0
-    else:
-        mask = mask[:0]
     best, winner = (np.inf, 0.0, 0, 0), -1
     width, trials, skipped, found = len(features), 0, 0, 0
     while trials + known + found < width and (trials + skipped + found < tries or not trials):
@@ -289,7 +298,9 @@ def _best_cut(
             continue
         at += found
         feature, draw = features[at], _next(state) & LARGEST_DRAW
-        bound = _bound(grades, feature, rows, x, mask, crises, leaf, draw) if len(grades) else _UNKNOWN
+        bound = (
+            _bound(grades, feature, rows, x, mask, crises, leaf, draw) if len(grades) else _UNKNOWN
+        )
         if bound == _UNKNOWN:
             cut, bound = _trial(keys, feature, rows, x, crises, leaf, draw), np.inf
             if cut[0] == _UNKNOWN:
@@ -303,7 +314,7 @@ def _best_cut(
         state, trials = _next(state), trials + 1
 
     # The cuts that have only a bound are counted, best first, for as long as one could win.
-    while trials:
+    while len(grades) and trials:
         at = 0
         for trial in range(trials):
             at = trial if bounds[trial] < bounds[at] else at

@@ -39,6 +39,6 @@ def search_grid(
     points: list[dict[str, Any]] = list(ParameterGrid(grid))
     totals = np.zeros(len(points))
     for known, scored in inner_splits(training) if len(points) > 1 else []:
-        past, X, y = training.rows(known), training.X[scored], training.y[scored]
+        past, X, y = training.rows(known), training.rows(scored).values(), training.y[scored]
         totals += [roc_auc_score(y, fit(point, past).predict(X)) for point in points]
     return points[totals.argmax()]
