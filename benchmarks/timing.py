@@ -47,6 +47,8 @@ class Timing:
 def timed(*command, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    if hasattr(os, "sync"):
+        os.sync()  # or an earlier command's writing would hold up this one's
     peak, started, before = 0, time.perf_counter(), os.times()
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)

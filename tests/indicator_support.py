@@ -34,7 +34,7 @@ def evaluator(observations, origins, units=None, **scope):
     units = units or dict.fromkeys(rows["unit"].unique().sort(), "One")
     grid = Grid(days(*origins), pl.DataFrame({"unit": list(units), "region": list(units.values())}))
     releases = {
-        name: Releases(part, grid.position)
+        name: Releases.of(part, grid.position)
         for (name,), part in rows.partition_by("indicator", as_dict=True).items()
     }
     return Evaluator(Scope(grid, releases, **scope))

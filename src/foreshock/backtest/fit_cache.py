@@ -49,7 +49,7 @@ def keep(cache: Cache, key: str | None, fit: Fit, name: str) -> None:
     if key:
         member = fit.members[name]
         header = json.dumps([member.columns, member.floor, member.centre, fit.signs[name]])
-        cache.put(key, header.encode() + b"\n" + member.model.to_bytes(compressed=False))
+        cache.put(key, header.encode() + b"\n" + member.model.to_bytes())
 
 
 def recall(cache: Cache, key: str, name: str, test: Array) -> Fit | None:

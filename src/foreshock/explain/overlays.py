@@ -149,7 +149,7 @@ class _Continuation:
 
     def __call__(self, grid: Grid, histories: list[History]) -> list[History]:
         for numbers in self.parts:
-            releases, continued = Releases(numbers, grid.position), []
+            releases, continued = Releases.of(numbers, grid.position), []
             for past in histories:
                 years = past.values.shape[-1] / PERIODS_A_YEAR[past.frequency]
                 longest = LONGEST_DAILY_YEARS if releases.frequency == "daily" else years

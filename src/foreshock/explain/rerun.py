@@ -134,7 +134,7 @@ class Rerun:
         """An absent series still needs a past, of the right length, for an overlay to continue."""
         row = {"unit": "", "indicator": series, "frequency": "annual"}
         position = {unit: place for place, unit in enumerate(self.units["unit"])}
-        return Releases(conform(pl.DataFrame([row]), OBSERVATIONS), position)
+        return Releases.of(conform(pl.DataFrame([row]), OBSERVATIONS), position)
 
 
 class _FurtherBack(Releases):

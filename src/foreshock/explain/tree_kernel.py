@@ -17,6 +17,7 @@ from foreshock.models.trees import LEAF
 
 # Rows explained together. They form the innermost loop, which the compiler vectorises.
 BLOCK = 64
+_LANES_AT_ONCE = 8
 
 # A node other than a root, with the edge that leads to it. Nodes are listed depth first.
 _NODE = np.dtype(
@@ -120,6 +121,7 @@ def explain_rows(
     values: Array,
 ) -> None:
     """Write the Shapley values of at most BLOCK `rows` into `values`."""
+    lanes = -(-len(rows) // _LANES_AT_ONCE) * _LANES_AT_ONCE
     columns = np.zeros((rows.shape[1], BLOCK))
     phi = np.zeros((rows.shape[1], BLOCK))
     for r in range(len(rows)):
@@ -137,7 +139,7 @@ def explain_rows(
             node = nodes[i]
             d, j, previous, share = node.depth, node.feature, node.previous, node.share
             threshold, left, takes_gaps = node.threshold, node.left, node.takes_gaps
-            for r in range(BLOCK):
+            for r in range(lanes):
                 x, alive = columns[j, r], passes[previous, r]
                 follows = takes_gaps if x != x else (x <= threshold) == left
                 passes[d, r] = alive if follows else 0.0
@@ -151,14 +153,14 @@ def explain_rows(
                 for_pass, for_fail = for_pass * weights[order, q], for_fail * weights[order, q]
                 if node.leaf:
                     value = node.value
-                    for r in range(BLOCK):
+                    for r in range(lanes):
                         a, b = passes[d, r], fails[d, r]
                         below = value * product[d - 1, q, r] * (share + a * on_pass + b * on_fail)
                         total[d - 1, q, r] += below
                         phi[j, r] += below * (a * for_pass + b * for_fail)
                 else:
                     features[d], credits[d, q, 0], credits[d, q, 1] = j, for_pass, for_fail
-                    for r in range(BLOCK):
+                    for r in range(lanes):
                         a, b = passes[d, r], fails[d, r]
                         product[d, q, r] = product[d - 1, q, r] * (
                             share + a * on_pass + b * on_fail
@@ -171,7 +173,7 @@ def explain_rows(
                 j = features[up]
                 for q in range(order):
                     for_pass, for_fail = credits[up, q, 0], credits[up, q, 1]
-                    for r in range(BLOCK):
+                    for r in range(lanes):
                         below = total[up, q, r]
                         total[up - 1, q, r] += below
                         phi[j, r] += below * (passes[up, r] * for_pass + fails[up, r] * for_fail)

@@ -24,6 +24,7 @@ PERIODS_A_YEAR = {"annual": 1, "quarterly": 4, "monthly": 12, "daily": 365}
 STALE_AFTER_MONTHS = {"annual": 36, "quarterly": 12, "monthly": 6, "daily": 1}
 LONGEST_HOLIDAY_DAYS = 7
 LONGEST_DAILY_YEARS = 12
+_THE_WORLD, _ELSEWHERE = -1, -2
 
 
 def period_number(dates: Dates, frequency: str) -> Numbers:
@@ -106,30 +107,40 @@ def carry_forward(values: Floats, limit: int) -> Floats:
     return np.where(np.arange(values.shape[-1]) - known <= limit, carried, np.nan)
 
 
+def encoded(observations: pl.LazyFrame, position: Mapping[str, int]) -> pl.DataFrame:
+    """What `Releases` are made from, with no text in its rows."""
+    places = {WORLD: _THE_WORLD, **position}
+    return observations.select(
+        pl.col("indicator", "frequency").cast(pl.Categorical),
+        pl.col("unit").replace_strict(places, default=_ELSEWHERE, return_dtype=pl.Int32),
+        "period",
+        "value",
+        # A figure for a period that has not ended is a projection.
+        pl.max_horizontal("available", "period").alias("available"),
+    ).collect()
+
+
 class Releases:
     """One series' observations in order of publication; a later edition replaces an earlier."""
 
-    def __init__(self, observations: pl.DataFrame, position: Mapping[str, int]) -> None:
-        self.name: str = observations["indicator"][0]
-        self.frequency: str = observations["frequency"][0]
-        if (observations["unit"] == WORLD).all():
-            position = {WORLD: 0}
-        self._units = len(position)
-        ordered = (
-            observations.select(
-                pl.col("unit").replace_strict(position, default=None, return_dtype=pl.Int32),
-                "period",
-                pl.when(pl.col("value").is_finite()).then("value"),
-                # A figure for a period that has not ended is a projection.
-                pl.max_horizontal("available", "period").alias("available"),
-            )
-            .drop_nulls()
-            .sort("available", maintain_order=True)
+    def __init__(self, rows: pl.DataFrame, units: int) -> None:
+        """`rows` are `encoded`, for so many units."""
+        self.name: str = rows["indicator"][0]
+        self.frequency: str = rows["frequency"][0]
+        unit, period, value, available = (
+            rows[name].to_numpy() for name in ("unit", "period", "value", "available")
         )
-        self._unit = ordered["unit"].to_numpy()
-        self._period = period_number(ordered["period"].to_numpy(), self.frequency)
-        self._value = ordered["value"].to_numpy()
-        self._available = ordered["available"].to_numpy()
+        if (unit == _THE_WORLD).all():
+            unit, units = np.zeros_like(unit), 1
+        usable = np.flatnonzero((unit >= 0) & np.isfinite(value) & ~np.isnat(period))
+        order = usable[np.argsort(available[usable], kind="stable")]
+        self._units, self._unit, self._value = units, unit[order], value[order]
+        self._period = period_number(period[order], self.frequency)
+        self._available = available[order]
+
+    @classmethod
+    def of(cls, observations: pl.DataFrame, position: Mapping[str, int]) -> "Releases":
+        return cls(encoded(observations.lazy(), position), len(position))
 
     def looked_up(self, name: str, column: Floats) -> "Releases":
         """Another series on the same dates, where this one's values are places in `column`."""

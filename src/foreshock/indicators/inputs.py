@@ -114,7 +114,10 @@ def _stored_as(study: Study, series: str) -> str:
 def _check_series(study: Study, stored: set[str]) -> None:
     """A series that the study itself quotes must exist, unless its publisher could not be had."""
     sources = {_source(series) for series in stored}
-    absent = all_sources().keys() - sources
+
+    def unfetched(source: str) -> bool:
+        return source not in sources and source in all_sources()
+
     quoted = Needs(dict.fromkeys(formulas_of(study), "0"))
     for predictor in study.predictors.values():
         quoted.add(parse(predictor.formula or "0"))
@@ -122,14 +125,14 @@ def _check_series(study: Study, stored: set[str]) -> None:
         quoted.add(parse(rival.formula or "0"))
     for series in series_meant(quoted.series, stored):
         name = _stored_as(study, series)
-        if name not in stored and _source(name) not in absent:
+        if name not in stored and not unfetched(_source(name)):
             raise StudyError(
                 f"The workspace has no series '{name}'.{did_you_mean(name, stored)} "
                 "`foreshock indicators` lists them, and `foreshock add` brings in your own."
             )
     for source in study.wide.sources if study.wide else ():
-        if source not in sources | absent:
-            hint = did_you_mean(source, sources | absent)
+        if source not in sources and not unfetched(source):
+            hint = did_you_mean(source, sources | all_sources().keys())
             raise StudyError(f"wide.sources: there is no source `{source}`.{hint}")
 
 

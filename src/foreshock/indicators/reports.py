@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import polars as pl
 
 from foreshock.estate.workspace import Workspace
-from foreshock.indicators.asof import Releases
+from foreshock.indicators.asof import Releases, encoded
 from foreshock.tables import INDICATORS, UNITS, conform
 
 OWNER = "source/"
@@ -36,7 +36,8 @@ def reported_releases(
     for reports, described in _holding(workspace, series):
         name, _, frequency = described.row(0)
         numbers = pl.int_range(pl.len()).cast(pl.Float64)
-        rows = Releases(_as_observations(reports, name, numbers, frequency).collect(), position)
+        numbered = encoded(_as_observations(reports, name, numbers, frequency), position)
+        rows = Releases(numbered, len(position))
         for name, code, _ in described.iter_rows():
             yield rows.looked_up(name, reports.select(code).collect().to_series().to_numpy())
 

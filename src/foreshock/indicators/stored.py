@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 import polars as pl
 
 from foreshock.estate.workspace import Workspace
-from foreshock.indicators.asof import Releases
+from foreshock.indicators.asof import Releases, encoded
 from foreshock.indicators.formula import matching
 from foreshock.indicators.programmes import IN_FORCE, in_force
 from foreshock.indicators.reports import reported_releases, reported_rows
 from foreshock.tables import OBSERVATIONS
 
-SERIES_AT_ONCE = 100
-"""Rows with their text take several times the memory of the arrays made from them."""
+SERIES_AT_ONCE = 200
+"""Bounds the memory of rows that wait to be sorted."""
 
 
 def series_meant(quoted: Iterable[str], stored: Collection[str]) -> list[str]:
@@ -38,7 +38,9 @@ def load_releases(
     releases = {each.name: each for each in reported_releases(workspace, wanted, position)}
     ids = sorted(wanted - releases.keys())
     for start in range(0, len(ids), SERIES_AT_ONCE):
-        rows = observations_of(workspace, ids[start : start + SERIES_AT_ONCE], units).collect()
-        for part in rows.partition_by("indicator"):
-            releases[part["indicator"][0]] = Releases(part, position)
+        rows = observations_of(workspace, ids[start : start + SERIES_AT_ONCE], units)
+        for (name,), part in (
+            encoded(rows, position).partition_by("indicator", as_dict=True).items()
+        ):
+            releases[name] = Releases(part, len(position))
     return releases

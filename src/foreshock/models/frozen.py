@@ -48,8 +48,8 @@ class Frozen:
         """The uncalibrated probability of each row, whatever other rows come with it."""
         return self.core.predict(self.prepare(X))
 
-    def to_bytes(self, *, compressed: bool = True) -> bytes:
-        """A NumPy archive, which `thaw` reads."""
+    def to_bytes(self) -> bytes:
+        """A NumPy archive, which `thaw` reads. It is not compressed, since Parquet will be."""
         if not self.storable:
             raise InputError(
                 f"{self.kind} is a live Python object and cannot be stored. Use a built-in kind."
@@ -63,8 +63,7 @@ class Frozen:
             "tuned": self.tuned,
         }
         buffer = io.BytesIO()
-        save = np.savez_compressed if compressed else np.savez
-        save(
+        np.savez(
             buffer,
             header=np.array(json.dumps(header).encode()),
             background=self.background,

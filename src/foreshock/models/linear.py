@@ -98,7 +98,7 @@ class SignedLinear(Learner):
             method="L-BFGS-B",
             bounds=Bounds(lower.ravel(), upper.ravel()),
             # A wide search gains digits slowly. It still stops well after scikit-learn's would.
-            options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": 1e-9 * min(width, 2000)},
+            options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": min(4e-9 * width, 1e-5)},
         )
         intercept, moves = parts(found.x)
         return float(intercept[0, 0]), ways @ moves[0]
