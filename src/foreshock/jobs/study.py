@@ -1,6 +1,7 @@
 """One study, from the workspace's data to its result tables."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -57,19 +58,24 @@ def run_study(
     inputs, panel = replace(inputs, releases={}), panel.values_only()
     folds, findings = audit(study, inputs, panel, folds, jobs)
     cache = Cache.of(workspace.root)
-    made, refits, choices, explained = [], [], [], []
-    for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs, cache)):
-        made.append(refit.forecasts)
-        refits.append(refit_summary(refit))
-        choices.append(rival_choices(study, panel, refit))
-        explained.append(contributions(study, panel, refit))
-        progress(study.title, sum(fold.day <= refit.fold.day for fold in folds), len(folds) + 1)
+    made, refits, choices = [], [], []
+    explained: list[Future[pl.DataFrame]] = []
+    with ThreadPoolExecutor(1) as beside:
+        for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs, cache)):
+            made.append(refit.forecasts)
+            refits.append(refit_summary(refit))
+            choices.append(rival_choices(study, panel, refit))
+            # One refit is explained while the next is calibrated, if there is a core for it.
+            wait(explained)
+            explained.append(beside.submit(contributions, study, panel, refit))
+            wait(explained if jobs == 1 else [])
+            progress(study.title, sum(f.day <= refit.fold.day for f in folds), len(folds) + 1)
     tables = result_tables(study, panel, pl.concat(made)) | seen
     tables |= {
         "refits": pl.concat(refits),
         "rival_choices": pl.concat(choices),
         "audit": findings,
-        "contributions": pl.concat(explained),
+        "contributions": pl.concat(each.result() for each in explained),
         "models": to_table(refit.forecaster),
         "study_events": inputs.chronology.events.filter(pl.col("available") <= live),
     }

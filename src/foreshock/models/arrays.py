@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foreshock.compiled import compiled
+
 Array = NDArray[Any]
 
 
@@ -26,14 +28,20 @@ def row_sums(rows: Array) -> Array:
 def take(matrix: Array, rows: Array, columns: Sequence[int] | Array) -> Array:
     """A copy with each column contiguous, since most work runs down one."""
     taken = np.empty((len(columns), len(rows)))
-    for into, column in zip(taken, columns, strict=True):
-        matrix[:, column].take(rows, out=into, mode="clip")  # "raise" would fill a buffer first
+    _take(matrix.T, rows.astype(np.uint64), np.asarray(columns, np.int64), taken)
     return taken.T
+
+
+@compiled
+def _take(by_column: Array, rows: Array, columns: Array, taken: Array) -> None:
+    for j in range(len(columns)):
+        for i in range(len(rows)):
+            taken[j, i] = by_column[columns[j], rows[i]]
 
 
 def slices(count: int, width: int) -> list[slice]:
     """Of `count` items, so few that `width` numbers for each stay in the CPU's cache."""
-    size = max(1, 2**16 // max(width, 1))
+    size = max(1, 2**17 // max(width, 1))
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 

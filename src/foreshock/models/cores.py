@@ -18,7 +18,7 @@ class Core(ABC):
 
     def score_together(self, Z: Array) -> Array:
         """For a training set. Unlike `score`, a row's rounding may depend on the others."""
-        return np.concatenate([self.score(rows) for rows in batches(Z, Z.shape[1] // 2)])
+        return np.concatenate([self.score(rows) for rows in batches(Z, Z.shape[1])])
 
     def link(self, score: Array) -> Array:
         """The probability of a score. It never falls as the score rises."""

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from foreshock.models.arrays import Array
-from foreshock.models.tree_growth import LARGEST_DRAW, grades_of, grow_trees, keys_of
+from foreshock.models.tree_growth import LARGEST_DRAW, encode, grow_trees
 from foreshock.models.trees import LEAF, Trees
 
 _NODES_AT_ONCE = 2**20
@@ -27,9 +27,10 @@ class Forest:
 
 def grow_forest(Z: Array, y: Array, count: int, leaf: int, tries: int, seed: int) -> Forest:
     """`count` trees with at least `leaf` rows in a leaf and `tries` trial cuts at a node."""
-    keys = keys_of(np.ascontiguousarray(Z.T, float))
+    keys = np.empty(Z.T.shape, np.int32)
+    grades = np.empty(keys.shape if tries >= _MANY_TRIES else (0, 0), np.uint8)
+    encode(np.ascontiguousarray(Z.T, float), keys, grades)
     crisis, fitted = y.astype(np.uint8), np.zeros(len(y))
-    grades = grades_of(keys if tries >= _MANY_TRIES else keys[:0])
     most_nodes = 2 * len(y) // leaf + 1
     at_once = min(count, 1 + _NODES_AT_ONCE // most_nodes)
     room = np.empty((at_once * most_nodes, 3), np.int32), np.empty((at_once * most_nodes, 3))

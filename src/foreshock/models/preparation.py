@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from foreshock.compiled import compiled
 from foreshock.models.arrays import Array, slices
 
 # Tree libraries work in single precision, which overflows not far beyond this.
@@ -97,15 +98,26 @@ def _learn(ordered: Array, cap: float, scale: str, impute: str) -> Preparation:
     if not width or (scale, impute) == ("none", "none"):
         return learned
     Z = learned._scaled(ordered)
-    parts = [column[:count] for column, count in zip(Z, known.tolist(), strict=True)]
-    mean = np.array([part.sum() for part in parts]) / known
+    mean, spread = np.empty((2, width))
+    _moments(Z, known, mean, spread)
     fill = {"mean": mean, "median": _quantiles(Z, known, np.array([0.5]))[:, 0], "none": gaps}
     if scale == "none":
         return replace(learned, fill=fill[impute])
-    Z -= mean[:, None]
-    spread = np.sqrt([part @ part for part in parts] / known)
     spread[spread == 0] = 1.0
     return replace(learned, centre=mean, spread=spread, fill=(fill[impute] - mean) / spread)
+
+
+@compiled
+def _moments(ordered: Array, known: Array, mean: Array, spread: Array) -> None:
+    """Of the first `known` in each row. NumPy's own functions for gaps are several times slower."""
+    for j in range(len(ordered)):
+        total = squares = 0.0
+        for i in range(known[j]):
+            total += ordered[j, i]
+        mean[j] = centre = total / known[j]
+        for i in range(known[j]):
+            squares += (ordered[j, i] - centre) ** 2
+        spread[j] = np.sqrt(squares / known[j])
 
 
 def _without_infinities(values: Array) -> Array:

@@ -24,27 +24,22 @@ Cut = tuple[float, float, int, int]
 
 
 @compiled
-def keys_of(columns: Array) -> Array:
-    """Integers in the order of the single-precision values: these vectorise."""
-    keys = np.empty(columns.shape, np.int32)
-    for j in range(len(keys)):
-        for i in range(len(keys[j])):
-            keys[j, i] = _key_of(np.float32(columns[j, i]) + np.float32(0))  # no negative zero
-    return keys
+def encode(columns: Array, keys: Array, grades: Array) -> None:
+    """Fill `keys` with integers in the order of the single-precision values, which vectorise.
 
-
-@compiled
-def grades_of(keys: Array) -> Array:
-    """Equal steps over each column's range. Values two grades apart never count as the same."""
-    grades = np.empty(keys.shape, np.uint8)
-    for j in range(len(keys)):
-        column, graded = keys[j], grades[j]
-        lowest, highest = _ends(column, len(column))
-        low, high = np.float64(_value_of(lowest)), np.float64(_value_of(highest))
-        steps = _TOP_GRADE / max(high - low, _TOP_GRADE * _ROUNDING)
-        for i in range(len(column)):
-            graded[i] = np.int32((_value_of(column[i]) - low) * steps)
-    return grades
+    `grades`, unless empty, are equal steps over each column's range. Values that are two grades
+    apart never count as the same.
+    """
+    for j in range(len(columns)):
+        column, own = columns[j], keys[j]
+        for i in range(len(own)):
+            own[i] = _key_of(np.float32(column[i]) + np.float32(0))  # no negative zero
+        if len(grades):
+            lowest, highest = _ends(own, len(own))
+            low, high = np.float64(_value_of(lowest)), np.float64(_value_of(highest))
+            steps = _TOP_GRADE / max(high - low, _TOP_GRADE * _ROUNDING)
+            for i in range(len(own)):
+                grades[j, i] = np.int32((_value_of(own[i]) - low) * steps)
 
 
 @compiled
