@@ -69,10 +69,13 @@ def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[i
 
     Where calm rows were sampled, each false alarm stands for `calm_weight` of them.
     """
-    ordered = np.sort(X.T, axis=1)
+    targets = [each for each in targets if len(each.rows) >= FEWEST_ROWS]
+    # A few times as many rows as a target has are enough to rule out most columns.
+    every = len(X) // (8 * max((len(each.rows) for each in targets), default=1)) or 1
+    ordered = np.sort(X[::every].T, axis=1)
     known = np.count_nonzero(ordered == ordered, axis=1)
     found = []
-    for target in (each for each in targets if len(each.rows) >= FEWEST_ROWS):
+    for target in targets:
         values = X[target.rows]
         positives = np.count_nonzero(values == values, axis=0)
         # Only a column that has enough of the target's rows at one end needs a closer look.
@@ -81,7 +84,7 @@ def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[i
         for sign, at_end in ((1, above), (-1, below)):
             suspect = (np.count_nonzero(at_end, axis=0) >= needed) | (end >= known)
             for j in np.flatnonzero(suspect & (positives >= needed)).tolist():
-                bar = FLAG if _is_flag(ordered[j, : known[j]]) else MEASURE
+                bar = FLAG if _is_flag(X[:, j]) else MEASURE
                 if match := _marked_out(sign * X[:, j], target, bar, calm_weight):
                     found.append((j, match))
     return _best(found)
@@ -128,8 +131,9 @@ def _best(found: list[tuple[int, Match]]) -> dict[int, Match]:
     return {column: match for column, match in sorted(best.items()) if not match.target.past}
 
 
-def _is_flag(ordered: Array) -> bool:
+def _is_flag(x: Array) -> bool:
     """Whether a column falls into two clumps, or mostly sits at one of its ends."""
+    ordered = np.sort(x[~np.isnan(x)])
     low, middle, high = ordered[[0, len(ordered) // 2, -1]]
     return middle in (low, high) or 2 * np.diff(ordered).max() > high - low
 

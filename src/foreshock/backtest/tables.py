@@ -11,7 +11,7 @@ from foreshock.backtest.samples import periods_of
 from foreshock.backtest.scores import reliability, scores
 from foreshock.backtest.splits import LATEST, Fold, explained_origin, scored_origin
 from foreshock.backtest.verdicts import verdicts
-from foreshock.indicators.panel import Panel
+from foreshock.indicators.panel import Panel, coded
 from foreshock.models.arrays import batches
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import ALL, HEADLINE
@@ -99,16 +99,13 @@ def inputs_seen(study: Study, panel: Panel, folds: list[Fold]) -> pl.DataFrame:
     rows = np.concatenate([fold.test for fold in folds if fold.day.year >= protocol.first_origin])
     if protocol.explained != "all":
         rows = rows[panel.rows.select(explained_origin(protocol)).to_series().to_numpy()[rows]]
-    keys = panel.rows.select(pl.col("unit").cast(pl.Categorical), "origin")
     readings, parts = panel.readings, []
-    names, labels = (
-        pl.Series(each, dtype=pl.Categorical) for each in (panel.names, readings.labels)
-    )
+    names, labels = coded(panel.names), coded(readings.labels)
     for some in batches(rows, len(names)):
         index, column = np.nonzero(~np.isnan(readings.values[some]))
         row = some[index]
         parts.append(
-            keys[row].with_columns(
+            panel.keys[row].with_columns(
                 indicator=names.gather(column),
                 value=readings.values[row, column],
                 period=readings.periods[row, column],

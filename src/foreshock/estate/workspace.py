@@ -118,8 +118,8 @@ class Workspace:
 
     def _save(self, part: pl.DataFrame) -> str:
         buffer = io.BytesIO()
-        # Long tables hold their text as categories to save memory. On disk all of it is plain.
-        plain = part.lazy().cast({pl.Categorical: pl.String})
+        # Long tables hold their text as codes to save memory. On disk all of it is plain.
+        plain = part.lazy().cast({pl.Enum: pl.String})
         plain.sink_parquet(buffer, row_group_size=ROWS_PER_GROUP, compression_level=1)
         content = buffer.getvalue()
         file = self._store / f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"

@@ -8,7 +8,7 @@ import polars as pl
 from foreshock.backtest.runner import Refit
 from foreshock.backtest.splits import explained_origin
 from foreshock.explain.shapley import Attribution, attribute, rescale
-from foreshock.indicators.panel import Panel
+from foreshock.indicators.panel import Panel, coded
 from foreshock.models.arrays import Array, logistic
 from foreshock.models.headline import Forecaster, Member
 from foreshock.studies.schema import Study
@@ -64,8 +64,8 @@ def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
         (rows["status"] == RECOVERING).to_numpy(),
         study.protocol.seed,
     )
-    names = pl.Series([BASE, *panel.names], dtype=pl.Categorical)
-    keys = rows.select(pl.col("unit").cast(pl.Categorical), "origin")
+    names = coded([BASE, *panel.names])
+    keys = panel.keys[rows["row"]]
     frames = []
     for model, (base, values, error) in explained.items():
         cells = np.column_stack([base, values])
@@ -73,7 +73,7 @@ def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
         errors = None if error is None else np.pad(error, ((0, 0), (1, 0)))[row, column]
         frames.append(
             keys[row].with_columns(
-                model=pl.lit(model, pl.Categorical),
+                model=pl.lit(model, pl.Enum(explained.keys())),
                 indicator=names.gather(column),
                 value=cells[row, column],
                 error=pl.lit(errors, pl.Float64),

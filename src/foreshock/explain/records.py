@@ -73,7 +73,7 @@ def _editions(workspace: Workspace, owner: str, results: Tables) -> dict[str, pl
     forecasts = results["forecasts"].filter(origin=live, model=HEADLINE).select(PUBLISHED)
     latest = {
         "published_forecasts": forecasts,
-        "published_inputs": results["inputs"].filter(origin=live).cast({pl.Categorical: pl.String}),
+        "published_inputs": results["inputs"].filter(origin=live).cast({pl.Enum: pl.String}),
     }
     if not workspace.files("published_forecasts", owner):
         return {name: table.with_columns(edition=1) for name, table in latest.items()}

@@ -74,6 +74,11 @@ class Panel:
     def names(self) -> list[str]:
         return [column.indicator for column in self.columns]
 
+    @cached_property
+    def keys(self) -> pl.DataFrame:
+        """Each row's unit and origin, in few bytes: long tables repeat them for every column."""
+        return self.rows.select(coded(self.rows["unit"]), "origin")
+
     def values_only(self) -> "Panel":
         """Without the periods and sources, which take more memory than the values."""
         values = self.readings.values
@@ -83,6 +88,12 @@ class Panel:
     def index_of(self, names: list[str]) -> list[int]:
         position = {name: index for index, name in enumerate(self.names)}
         return [position[name] for name in names]
+
+
+def coded(texts: pl.Series | list[str]) -> pl.Series:
+    """Text as small numbers, which a workspace stores as text again."""
+    series = pl.Series(texts, dtype=pl.String)
+    return series.cast(pl.Enum(series.unique().sort()))
 
 
 def month_end_before(day: date) -> date:
