@@ -15,7 +15,7 @@ from foreshock.crises.outcomes import known_spells, month_number
 from foreshock.indicators.formula import Needs, parse
 from foreshock.indicators.inputs import Inputs
 from foreshock.indicators.panel import Panel
-from foreshock.models.arrays import Array, take
+from foreshock.models.arrays import Array, count_marked, take
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import FLAGGED, KEPT, REMOVED, span
 
@@ -92,7 +92,7 @@ class _Auditor:
             # The values' bits, weighted by column and wrapping round, serve as a row's hash.
             weights = np.random.default_rng(start).integers(2**62, size=len(columns)) * 2 + 1
             hashes += np.einsum("ij,j->i", X.view(np.int64), weights)
-            measures += (np.floor(X) < X).sum(axis=1)
+            measures += count_marked((np.floor(X) < X).T)
 
         if (copies := _shared_rows(hashes, measures, unit)) >= SHARE_OF_DUPLICATES * len(rows):
             yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foreshock.models.arrays import Array
+from foreshock.models.arrays import Array, count_marked, take
 
 FEWEST_ROWS = 4
 MOST_FALSE_ALARMS = 0.1
@@ -73,16 +73,16 @@ def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[i
     # A few times as many rows as a target has are enough to rule out most columns.
     every = len(X) // (8 * max((len(each.rows) for each in targets), default=1)) or 1
     ordered = np.sort(X[::every].T, axis=1)
-    known = np.count_nonzero(ordered == ordered, axis=1)
+    known = count_marked((ordered == ordered).T)
     found = []
     for target in targets:
-        values = X[target.rows]
-        positives = np.count_nonzero(values == values, axis=0)
+        values = take(X, target.rows, range(X.shape[1]))
+        positives = count_marked(values == values)
         # Only a column that has enough of the target's rows at one end needs a closer look.
         end, needed = np.ceil(positives / FLAG.precision).astype(int), FLAG.hits(positives)
         above, below = values > _nth(ordered, known - 1 - end), values < _nth(ordered, end)
         for sign, at_end in ((1, above), (-1, below)):
-            suspect = (np.count_nonzero(at_end, axis=0) >= needed) | (end >= known)
+            suspect = (count_marked(at_end) >= needed) | (end >= known)
             for j in np.flatnonzero(suspect & (positives >= needed)).tolist():
                 bar = FLAG if _is_flag(X[:, j]) else MEASURE
                 if match := _marked_out(sign * X[:, j], target, bar, calm_weight):
@@ -106,14 +106,14 @@ def _marked_out(x: Array, target: Target, bar: Bar, calm_weight: float) -> Match
 
 def telling_gaps(marked: Array, targets: list[Target], calm_weight: float) -> dict[int, Match]:
     """By column, the target that is marked out. `marked` says where values are, or are not."""
-    total = np.count_nonzero(marked, axis=0)
+    total = count_marked(marked)
     found = []
     for target in targets:
         positives, episodes = len(target.rows), target.starts.sum()
         if episodes < GAPS.episodes or positives == len(marked):
             continue
         own = marked[target.rows]
-        hits = np.count_nonzero(own, axis=0)
+        hits = count_marked(own)
         recall, false_rate = hits / positives, (total - hits) / (len(marked) - positives)
         alarms = hits + calm_weight * (total - hits)
         precise = (recall >= GAPS.recall) & (hits >= GAPS.precision * alarms)

@@ -29,23 +29,21 @@ def explain(
     explained = {}
     for model, combination in combinations.items():
         base = combination.odds({name: part.base for name, part in parts.items()}, recovering)
-        odds, variance = np.zeros(X.shape), np.zeros(X.shape)
-        for name, weight in zip(combination.members, combination.weights, strict=True):
-            columns, (_, values, error) = forecaster.members[name].columns, parts[name]
-            odds[:, columns] += weight * values
-            if error is not None:
-                variance[:, columns] += (weight * error) ** 2
+        own = list(zip(combination.weights, [parts[n] for n in combination.members], strict=True))
+        odds = sum((weight * part.values for weight, part in own), np.zeros(X.shape))
+        squares = [(weight * part.error) ** 2 for weight, part in own if part.error is not None]
         base, values = rescale(base, odds, logistic)
-        error = np.sqrt(variance) * _stretch(odds, values) if variance.any() else None
+        error = np.sqrt(sum(squares)) * _stretch(odds, values) if np.any(squares) else None
         explained[model] = Attribution(base, values, error)
     return explained
 
 
 def _evidence(member: Member, X: Array, seed: int) -> Attribution:
+    """By column of X."""
     own = attribute(member.model, X[:, member.columns], seed=seed)
     base, values = rescale(own.base, own.values, member.evidence)
     error = None if own.error is None else own.error * _stretch(own.values, values)
-    return Attribution(base, values, error)
+    return Attribution(base, values, error).widened(member.columns, X.shape[1])
 
 
 def _stretch(before: Array, after: Array) -> Array:

@@ -1,6 +1,6 @@
 """Contributions of raw predictors that sum, with a base, to a model's probability."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,25 +21,30 @@ class Attribution(NamedTuple):
     values: Array  # rows by predictors
     error: Array | None  # the standard error of sampled values; None where they are exact
 
+    def widened(self, columns: Sequence[int] | Array, width: int) -> "Attribution":
+        """With its predictors at these of `width` columns, and zero in the others."""
+        source = np.full(width, -1)
+        source[columns] = np.arange(len(columns))
+
+        def spread(part: Array) -> Array:
+            return np.pad(part, ((0, 0), (0, 1))).take(source, axis=1)
+
+        error = None if self.error is None else spread(self.error)
+        return Attribution(self.base, spread(self.values), error)
+
 
 def attribute(frozen: Frozen, X: ArrayLike, *, seed: int) -> Attribution:
     """Explain `frozen.predict(X)`. A predictor that the model does not use gets zero."""
     Z, core = frozen.prepare(X), frozen.core
-
-    def widened(part: Array) -> Array:
-        whole = np.zeros((len(Z), len(frozen.names)))
-        whole[:, frozen.preparation.columns] = part
-        return whole
-
+    columns = frozen.preparation.columns, len(frozen.names)
     if isinstance(core, Trees):
         expected, terms = explain_trees(core, Z)
     elif isinstance(core, Additive):
         expected, terms = core.base, core.terms(Z)
     else:
-        base, values, error = _sample(core.predict, Z, frozen.background, seed)
-        return Attribution(base, widened(values), widened(error))
+        return Attribution(*_sample(core.predict, Z, frozen.background, seed)).widened(*columns)
     base, values = rescale(np.full(len(Z), expected), terms, core.link)
-    return Attribution(base, widened(values), None)
+    return Attribution(base, values, None).widened(*columns)
 
 
 def rescale(base: Array, values: Array, link: Callable[[Array], Array]) -> tuple[Array, Array]:
@@ -55,9 +60,10 @@ def rescale(base: Array, values: Array, link: Callable[[Array], Array]) -> tuple
     step = np.copysign(np.maximum(np.abs(total), _STEP), total)
     scaled = values * ((link(base + step) - new_base) / step)[:, None]
     # What that leaves over, a rounding error unless `link` jumps, is shared out by size.
-    size = np.abs(values)
-    share = size / np.maximum(size.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-    return new_base, scaled + share * (change - scaled.sum(axis=1))[:, None]
+    shares = np.abs(values)
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    shares *= (change - scaled.sum(axis=1))[:, None]
+    return new_base, np.add(scaled, shares, out=scaled)
 
 
 def _sample(

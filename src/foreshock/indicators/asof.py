@@ -184,14 +184,15 @@ def _replay(
     """Write the releases into `state` in order, and copy its window to `values` at each origin."""
     rows = np.flatnonzero(column >= 0)
     cell = unit[rows].astype(np.int64) * state.shape[1] + column[rows]
-    flat, latest = state.reshape(-1), np.zeros(state.size, np.int64)
-    done = 0
-    for origin, until in enumerate(rows.searchsorted(published).tolist()):
-        if until > done:
-            # NumPy does not say which of two assignments to one cell wins.
-            new = cell[done:until]
-            np.maximum.at(latest, new, rows[done:until])
-            flat[new], done = value[latest[new]], until
+    ends = rows.searchsorted(published)
+    # NumPy does not say which of two assignments to one cell wins, so the earlier is dropped.
+    if len(cell) and np.bincount(cell).max() > 1:
+        arrival = ends.searchsorted(np.arange(len(rows)), side="right") * state.size + cell
+        last = np.sort(len(rows) - 1 - np.unique(arrival[::-1], return_index=True)[1])
+        rows, cell, ends = rows[last], cell[last], last.searchsorted(ends)
+    flat, value, done = state.reshape(-1), value[rows], 0
+    for origin, until in enumerate(ends.tolist()):
+        flat[cell[done:until]], done = value[done:until], until
         values[origin] = state[:, starts[origin] : starts[origin] + values.shape[2]]
 
 

@@ -39,6 +39,11 @@ def _take(by_column: Array, rows: Array, columns: Array, taken: Array) -> None:
             taken[j, i] = by_column[columns[j], rows[i]]
 
 
+def count_marked(marks: Array) -> Array:
+    """In each column. Left to itself, NumPy would first widen every mark to eight bytes."""
+    return marks.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(marks))).astype(int)
+
+
 def slices(count: int, width: int) -> list[slice]:
     """Of `count` items, so few that `width` numbers for each stay in the CPU's cache."""
     size = max(1, 2**17 // max(width, 1))

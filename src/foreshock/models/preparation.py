@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from foreshock.compiled import compiled
-from foreshock.models.arrays import Array, slices
+from foreshock.models.arrays import Array, count_marked, slices
 
 # Tree libraries work in single precision, which overflows not far beyond this.
 _LARGEST = 1e30
@@ -38,17 +38,18 @@ class Preparation:
 
     def _filled(self, Z: Array) -> Array:
         """In place, on a row for each column."""
-        np.copyto(self._scaled(Z), self.fill[:, None], where=np.isnan(Z))
+        self._capped_and_ranked(Z)
+        Z -= self.centre[:, None]
+        Z /= self.spread[:, None]
+        np.copyto(Z, self.fill[:, None], where=np.isnan(Z))
         return Z
 
-    def _scaled(self, Z: Array) -> Array:
-        """Likewise, but gaps stay gaps, and a sorted column stays sorted."""
+    def _capped_and_ranked(self, Z: Array) -> Array:
+        """Likewise. Gaps stay gaps, and a sorted column stays sorted."""
         Z.clip(self.low[:, None], self.high[:, None], out=Z)
         if self.knots.size:
             for j, column in enumerate(Z):
                 Z[j] = np.interp(column, self.knots[j], self.ranks[j])
-        Z -= self.centre[:, None]
-        Z /= self.spread[:, None]
         return Z
 
     def keep(self, chosen: Array | slice) -> "Preparation":
@@ -67,7 +68,7 @@ def prepare(
         raw = _without_infinities(read(block).T)
         learned = _learn(raw.clip(-_LARGEST, _LARGEST), cap, scale, impute)
         start, width = width, width + len(learned.columns)
-        Z.T[start:width] = learned._filled(raw[learned.columns])
+        learned._filled(raw.take(learned.columns, axis=0, out=Z.T[start:width], mode="clip"))
         parts.append(replace(learned, columns=block.start + learned.columns))
     names = [each.name for each in fields(Preparation)]
     joined = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
@@ -76,7 +77,7 @@ def prepare(
 
 def _learn(ordered: Array, cap: float, scale: str, impute: str) -> Preparation:
     ordered.sort(axis=1)
-    known = np.count_nonzero(ordered == ordered, axis=1)
+    known = count_marked((ordered == ordered).T)
     least, low, high, greatest = _quantiles(ordered, known, np.array([0, cap, 1 - cap, 1])).T
     # A cap would flatten a rare dummy to a constant.
     capped = (low < high) & (cap > 0)
@@ -97,7 +98,7 @@ def _learn(ordered: Array, cap: float, scale: str, impute: str) -> Preparation:
     learned = Preparation(columns, low, high, knots, ranks, zeros, zeros + 1, gaps)
     if not width or (scale, impute) == ("none", "none"):
         return learned
-    Z = learned._scaled(ordered)
+    Z = learned._capped_and_ranked(ordered)
     mean, spread = np.empty((2, width))
     _moments(Z, known, mean, spread)
     fill = {"mean": mean, "median": _quantiles(Z, known, np.array([0.5]))[:, 0], "none": gaps}
