@@ -36,8 +36,9 @@ def walk(study: Study, panel: Panel, folds: list[Fold], fits: Iterable[Fit]) -> 
     """The refits from the study's first origin on. Earlier ones only build up the record."""
     memory = _Memory(study, panel)
     for fold, fit in zip(folds, fits, strict=True):
-        refit = memory.refit(fold, fit)
-        if fold.day.year >= study.protocol.first_origin:
+        published = fold.day.year >= study.protocol.first_origin
+        refit = memory.refit(fold, fit, each_member=published)
+        if published:
             yield refit
 
 
@@ -56,8 +57,9 @@ class _Memory:
         self.headline = np.full(rows.height, np.nan)
         self.last_alert = np.zeros(self.unit.max() + 1, dtype=np.int8)
 
-    def refit(self, fold: Fold, fit: Fit) -> Refit:
-        forecaster = self._forecaster(fold, fit)
+    def refit(self, fold: Fold, fit: Fit, *, each_member: bool) -> Refit:
+        """Of the headline, and if asked of each member on its own."""
+        forecaster = self._forecaster(fold, fit, list(fit.members) if each_member else [])
         past = self._forecast_among(fold.train)
         cuts = set_cuts(self.headline[past], fold.labels[past], self.study.alerts, fold.calm_weight)
         evidence = {name: fit.members[name].evidence(p) for name, p in fit.predictions.items()}
@@ -96,7 +98,7 @@ class _Memory:
         )
         return Refit(fold, forecaster, cuts, forecasts, fit.signs)
 
-    def _forecaster(self, fold: Fold, fit: Fit) -> Forecaster:
+    def _forecaster(self, fold: Fold, fit: Fit, singly: list[str]) -> Forecaster:
         rules = self.study.headline
         past = (
             self._record(fold, fold.train, fold.calm_weight),
@@ -106,7 +108,7 @@ class _Memory:
         start = rules.members or dict.fromkeys(fit.members, 1.0)
         alone = rules.model_copy(update={"firmness": CALIBRATION_FIRMNESS})
         combinations = {HEADLINE: combine(start, *past, rules)}
-        combinations |= {name: combine({name: 1.0}, *past, alone) for name in fit.members}
+        combinations |= {name: combine({name: 1.0}, *past, alone) for name in singly}
         return Forecaster(fit.members, combinations)
 
     def _forecast_among(self, rows: Array) -> Array:
