@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from pages import DOCS, fill, table
+from pages import fill_timings, table
 from scaling import COLUMNS, YEARS, write_panel
 from timing import FORESHOCK, timed
 
@@ -168,6 +168,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workspace", type=Path, required=True)
     with TemporaryDirectory() as folder:
-        text = main(parser.parse_args().workspace / "raw", Path(folder))
-    print(text)
-    fill(DOCS / "speed.md", "commands", text)
+        fill_timings("commands", main(parser.parse_args().workspace / "raw", Path(folder)))

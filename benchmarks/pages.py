@@ -1,5 +1,9 @@
 """Writing measured tables into the manual, between markers."""
 
+import os
+import platform
+import re
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -9,6 +13,21 @@ DOCS = ROOT / "docs"
 def table(header, rows) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def machine() -> str:
+    """A sentence for the foot of a table of timings."""
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):  # Linux knows better
+        about = Path("/proc/cpuinfo").read_text(encoding="utf-8")
+        processor = re.findall(r"model name\s*: (.+)", about)[0]
+    system = f"Python {platform.python_version()} on {platform.system()}"
+    return f"Measured on {os.cpu_count()} cores ({processor}), with {system}."
+
+
+def fill_timings(name: str, text: str) -> None:
+    print(text)
+    fill(DOCS / "speed.md", name, f"{text}\n\n{machine()}")
 
 
 def fill(page: Path, name: str, text: str) -> None:

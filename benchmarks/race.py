@@ -1,8 +1,10 @@
 """Foreshock against the usual script, on the same rows, predictors, folds, trees and draws.
 
-    python benchmarks/race.py --workspace DIR [bluwstein] [120] [1500]
+    python benchmarks/race.py --workspace DIR
 
 DIR must have had `foreshock run wide-debt` and `foreshock replicate bluwstein`. It is only read.
+The table goes into docs/speed.md. Name cases (`bluwstein`, or a number of predictors) to print
+only those.
 """
 
 import argparse
@@ -11,7 +13,8 @@ import sys
 from pathlib import Path
 
 import polars as pl
-from timing import LIVE, copy_of, print_row, timed, timed_study
+from pages import ROOT, fill, fill_timings, table
+from timing import LIVE, copy_of, middle, timed, timed_study
 from usual_script import yearly_auc
 
 from foreshock.backtest.audit import audit
@@ -24,7 +27,13 @@ from foreshock.jobs.replications.figures import study_file
 from foreshock.studies.load import load_study, study_from
 from foreshock.studies.schema import Wide
 
+CASES = ("bluwstein", "120", "600", "1500")
+ROUNDS = 3
 AUC_WITHIN = 0.01
+HEADER = (
+    *("Study", "Predictors", "Folds", "Script", "Foreshock", "Ratio"),
+    *("Trees' AUC", "Logit's AUC", "Script: fit / explain / resample"),
+)
 SOURCES = ("wdi-bulk", "wdi", "weo", "ewn", "fiscal-space")
 
 
@@ -89,10 +98,13 @@ def hand_over(workspace, study, folder):
 
 
 def race(case, workspace, folder):
+    """The ratio of times, and a row of the table."""
     study = study_file(case) if case == "bluwstein" else country_study(workspace, int(case))
     folds = hand_over(workspace, study, folder)
-    ours = timed_study(workspace, study)
-    theirs = timed(sys.executable, Path(__file__).with_name("usual_script.py"), folder)
+    script = sys.executable, Path(__file__).with_name("usual_script.py"), folder
+    # By turns, so that a slow spell of the machine falls on both.
+    turns = [(timed_study(workspace, study), timed(*script)) for _ in range(ROUNDS)]
+    ours, theirs = map(middle, zip(*turns, strict=True))
     found = json.loads((folder / "found.json").read_bytes())
     made = Workspace(workspace.root).read("forecasts", f"study/{study.name}")
     scored = made.filter(status="at risk").drop_nulls("outcome")
@@ -100,21 +112,28 @@ def race(case, workspace, folder):
     for model, auc in found["auc"].items():
         rows = scored.filter(model=model).with_columns(year=pl.col("origin").dt.year())
         own = yearly_auc(rows.to_pandas(), "score")
-        same = rows.height == found["rows"] and abs(own - auc) <= AUC_WITHIN
-        aucs.append(f"{auc:.3f} / {own:.3f}{'' if same else ' (not the same job)'}")
+        if rows.height != found["rows"] or abs(own - auc) > AUC_WITHIN:
+            sys.exit(f"Not the same job: {model} has {rows.height} rows and an AUC of {own:.3f}.")
+        aucs.append(f"{auc:.3f} / {own:.3f}")
     shares = " / ".join(f"{part / sum(found['seconds']):.0%}" for part in found["seconds"])
-    ratio = f"{theirs.seconds / ours.seconds:.1f} ({theirs.processor / ours.processor:.1f})"
-    size = f"{len(study.predictors):,}", folds
-    print_row(study.title, *size, theirs, ours, f"**{ratio}**", *aucs, shares)
+    ratio = theirs.seconds / ours.seconds
+    ratios = f"**{ratio:.1f}** ({theirs.processor / ours.processor:.1f})"
+    name = "Bluwstein" if case == "bluwstein" else study.title
+    return ratio, (name, f"{len(study.predictors):,}", folds, theirs, ours, ratios, *aucs, shares)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workspace", type=Path, required=True)
-    parser.add_argument("cases", nargs="*", default=["bluwstein", "120", "1500"])
+    parser.add_argument("cases", nargs="*")
     arguments = parser.parse_args()
-    aucs = "Trees' AUC", "Logit's AUC", "Script: fit / explain / resample"
-    print_row("Study", "Predictors", "Folds", "Script", "Foreshock", "Ratio", *aucs, heading=True)
     with copy_of(arguments.workspace) as copy:
-        for case in arguments.cases:
-            race(case, copy, copy.root.parent)
+        raced = [race(case, copy, copy.root.parent) for case in arguments.cases or CASES]
+    ratios, rows = zip(*raced, strict=True)
+    if arguments.cases:
+        print(table(HEADER, rows))
+    else:
+        fill_timings("race", table(HEADER, rows))
+        span = f"{min(ratios):.1f} to {max(ratios):.1f} times as fast"
+        rival = "the usual pandas, scikit-learn and shap script"
+        fill(ROOT / "README.md", "race", f"A whole study is [{span}](docs/speed.md) as {rival}.")

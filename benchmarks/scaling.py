@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from timing import FORESHOCK, print_row, timed
+from pages import fill_timings, table
+from timing import FORESHOCK, timed
 
 YEARS = 40
 COLUMNS = ("--unit", "unit", "--time", "year", "--event", "crisis", "--rival", "x0")
@@ -28,12 +29,13 @@ def write_panel(file, units, width):
 
 
 if __name__ == "__main__":
-    print_row("Rows", "Predictors", "Time and memory", "Times the first", heading=True)
-    first = None
+    first, rows = None, []
     for units, width in ((100, 20), (1000, 20), (100, 200)):
         with TemporaryDirectory() as folder:
             file = write_panel(Path(folder, "panel.parquet"), units, width)
             took = timed(*FORESHOCK, "backtest", file, *COLUMNS, "--workspace", Path(folder, "w"))
         first = first or took
         growth = f"{took.seconds / first.seconds:.1f}, {took.gigabytes / first.gigabytes:.1f}"
-        print_row(f"{units * YEARS:,}", width, took, growth)
+        rows.append((f"{units * YEARS:,}", width, took, growth))
+    header = "Rows", "Predictors", "Time and memory", "Times the first"
+    fill_timings("scaling", table(header, rows))

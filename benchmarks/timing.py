@@ -85,7 +85,5 @@ def copy_of(folder, *more):
         yield Workspace(copy)
 
 
-def print_row(*cells, heading=False):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    if heading:
-        print_row(*["---"] * len(cells))
+def middle(timings):
+    return sorted(timings, key=lambda each: each.seconds)[len(timings) // 2]

@@ -4,19 +4,20 @@
 
 Everything runs on one thread and is timed in CPU seconds. Foreshock's time includes reading the
 model; the others' set-up is left out. A slow rival explains only as many of the rows as fit in
-about `--seconds`, and all are compared per row. shapiq is skipped where it is not installed.
+about `--seconds`, and all are compared per row. It needs shapiq, and so Python 3.12.
 """
 
 import argparse
-import importlib.metadata
-import importlib.util
 from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from time import process_time
 from typing import Any
 
 import numpy as np
 import shap
+import shapiq
 import xgboost
+from pages import ROOT, fill, fill_timings, table
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
@@ -65,14 +66,11 @@ def rivals(model: Any) -> Iterator[tuple[str, Explainer]]:
             f"shap {shap.__version__}",
             lambda X: explainer.shap_values(X, check_additivity=False)[:, :, 1],
         )
-    if importlib.util.find_spec("shapiq"):
-        import shapiq
-
-        other = shapiq.TreeExplainer(model, index="SV", max_order=1, class_index=1)
-        yield (
-            f"shapiq {importlib.metadata.version('shapiq')}",
-            lambda X: np.array([row.get_n_order_values(1) for row in other.explain_X(X)]),
-        )
+    other = shapiq.TreeExplainer(model, index="SV", max_order=1, class_index=1)
+    yield (
+        f"shapiq {version('shapiq')}",
+        lambda X: np.array([row.get_n_order_values(1) for row in other.explain_X(X)]),
+    )
 
 
 def timed(explain: Explainer, X: np.ndarray) -> tuple[float, np.ndarray]:
@@ -82,30 +80,35 @@ def timed(explain: Explainer, X: np.ndarray) -> tuple[float, np.ndarray]:
     return (process_time() - start) / len(X), values
 
 
-def compare(model: Any, X: np.ndarray, seconds: float) -> None:
+def compare(model: Any, X: np.ndarray, seconds: float) -> Iterator[tuple[str, float, float]]:
+    """Each rival, how many times as long it takes for a row, and its largest difference."""
     tree_shapley(model, X[:1])  # compile, or load from the cache
     ours, values = timed(lambda rows: tree_shapley(model, rows, threads=1), X)
-    print(f"  {'foreshock':<16}{ours * 1e3:9.3f} ms a row on {len(X)} rows")
     for name, explain in rivals(model):
         explain(X[:1])
         count = int(np.clip(seconds / timed(explain, X[:4])[0], 4, len(X)))
         theirs, reference = timed(explain, X[:count])
-        print(
-            f"  {name:<16}{theirs * 1e3:9.3f} ms a row on {count} rows: {theirs / ours:.1f} times "
-            f"as long, largest difference {np.abs(values[:count] - reference).max():.0e}"
-        )
+        yield name, theirs / ours, np.abs(values[:count] - reference).max()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time exact tree Shapley values.")
     parser.add_argument("--rows", type=int, default=1000, help="rows to explain")
     parser.add_argument("--seconds", type=float, default=3, help="time allowed to each rival")
-    options = parser.parse_args()
+    options, rows, leads = parser.parse_args(), [], []
     with threadpool_limits(1):
-        for title, model, rows, width in cases():
-            print(title, flush=True)
-            model.fit(*simulate(rows, width, seed=0))
-            compare(model, simulate(options.rows, width, seed=1)[0], options.seconds)
+        for title, model, count, width in cases():
+            model.fit(*simulate(count, width, seed=0))
+            X = simulate(options.rows, width, seed=1)[0]
+            found = list(compare(model, X, options.seconds))
+            rows += [(title, name, f"**{ratio:.1f}**", f"{gap:.0e}") for name, ratio, gap in found]
+            leads.append(min(ratio for _, ratio, _ in found))
+    fill_timings("shapley", table(("Model", "Library", "Ratio", "Largest difference"), rows))
+    span = (
+        f"[{min(leads):.1f} to {max(leads):.0f} times as fast](docs/speed.md#tree-shapley-values)"
+    )
+    rival = "the fastest of shap, shapiq and XGBoost"
+    fill(ROOT / "README.md", "shapley", f"Exact tree Shapley values are {span} as {rival}.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import copy_of, print_row, timed_study
+from pages import fill_timings, table
+from timing import copy_of, timed_study
 
 from foreshock.studies.load import amend, load_study
 
@@ -39,6 +40,5 @@ if __name__ == "__main__":
     study = amend(load_study("wide-debt"), recent)
     with copy_of(parser.parse_args().workspace) as workspace:
         fill_up(workspace)
-        print_row("Jobs", "Time and memory", heading=True)
-        for jobs in (1, 2):
-            print_row(jobs, timed_study(workspace, study, jobs))
+        rows = [(jobs, timed_study(workspace, study, jobs)) for jobs in (1, 2)]
+    fill_timings("wide", table(("Jobs", "Time and memory"), rows))

@@ -1,18 +1,43 @@
 """The Shapley regression in the simulated world. These small studies are fitted afresh."""
 
 from itertools import product
+from tempfile import TemporaryDirectory
 
 import polars as pl
 from pages import table
-from shapley_regression import SEEDS, tested
 
-from foreshock.sources.simulated import TRUE_DRIVERS
+from foreshock.estate.workspace import Workspace
+from foreshock.explain.evidence import driver_regression
+from foreshock.jobs.study import run_study
+from foreshock.sources import simulated
+from foreshock.studies.load import BUILT_IN, amend, load_study
 
 LEVELS = (0.05, 0.1)
+SEEDS = range(6)
+QUICKER = {
+    "protocol": {"first_origin": 2008, "warm_up_years": 2, "draws": 100},
+    "models": {
+        "extra-trees": {"params": {"n_estimators": 8}},
+        "boosting": {"params": {"n_estimators": 15, "learning_rate": 0.2}},
+    },
+}
+
+
+def tested(seed, crisis):
+    study = amend(load_study(BUILT_IN / "demo" / f"{crisis}.toml"), QUICKER)
+    with TemporaryDirectory() as folder:
+        workspace = Workspace(folder)
+        workspace.commit({"source/simulated": simulated.world(seed)})
+        workspace.commit(run_study(workspace, study, simulated.LAST_DAY, jobs=1))
+        table = driver_regression(workspace, crisis, by="predictor")
+    predictors = table.filter(pl.col("indicator").is_in(list(study.predictors)))
+    return predictors.select(
+        "p", true=pl.col("indicator").is_in(list(simulated.TRUE_DRIVERS[crisis]))
+    )
 
 
 def regression():
-    tests = pl.concat(tested(*each) for each in product(SEEDS, TRUE_DRIVERS))
+    tests = pl.concat(tested(*each) for each in product(SEEDS, simulated.TRUE_DRIVERS))
     rows = []
     for name, true in (("True drivers", True), ("Noise", False)):
         p = tests.filter(true=true)["p"]
