@@ -40,7 +40,7 @@ def to_dataset(
     nothing, or that contradict each other, are an error. The vintage defaults to the last month.
     """
     rows = rows.select("unit", "code", "period", "value").filter(pl.col("code").is_in(list(series)))
-    rows = rows.with_columns(_numbers(rows["value"])).filter(pl.col("value").is_finite())
+    rows = rows.with_columns(plain_numbers(rows["value"])).filter(pl.col("value").is_finite())
     world = {WORLD: WORLD} if rows["unit"].cast(pl.String).eq(WORLD).all() else {}
     rows, unmatched = countries.with_units(rows, "unit", {**world, **(usage or {})})
     rows = rows.with_columns(period=_last_days(rows["period"])).filter(pl.col("period") <= today())
@@ -122,7 +122,7 @@ def columns_to_rows(wide: pl.DataFrame, code: str) -> pl.DataFrame:
     return numbers.unpivot(index="period", variable_name="unit").with_columns(code=pl.lit(code))
 
 
-def _numbers(values: pl.Series) -> pl.Series:
+def plain_numbers(values: pl.Series) -> pl.Series:
     """Marks such as ".." are missing values; text with a digit in it is a number gone wrong."""
     if values.dtype != pl.String:
         return values.cast(pl.Float64)

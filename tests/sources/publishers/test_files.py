@@ -172,6 +172,23 @@ def test_a_cut_off_file_is_refused(tmp_path):
         read(tmp_path / "weo.xls")
 
 
+@pytest.mark.parametrize(
+    ("scale", "value", "cause"),
+    [("", "1.2x5", "'1.2x5' is not a plain number"), ("a\tb", "1.25", "Line 3 has too many cells")],
+)
+def test_a_damaged_row_of_the_weo_is_refused(tmp_path, scale, value, cause):
+    header, row, footer = TABLES["weo"]
+    damaged = ["293", "PER", "LUR", scale, value, "n/a", "2019"]
+    with pytest.raises(InputError, match=cause):
+        read(saved(tmp_path, [header, row, damaged, footer], "\t"))
+
+
+def test_rows_of_the_weo_may_end_in_a_tab(tmp_path):
+    header, row, footer = TABLES["weo"]
+    dataset = read(saved(tmp_path, [header, [*row, ""], footer], "\t"))
+    assert dataset.tables["observations"]["value"].to_list() == [1.25, 1200.5]
+
+
 def test_the_bulk_wdi(tmp_path, monkeypatch):
     monkeypatch.setattr("foreshock.sources.publishers.wdi_bulk.SERIES_PER_BATCH", 1)
     text = (

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from statistics import mode
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from foreshock.errors import SourceError
 from foreshock.periods import last_day
 from foreshock.sources.layouts import OPENING_BYTES, csv_table, csv_text
 from foreshock.sources.publishers._imf import data_url, read_message
-from foreshock.sources.series import Series, years_to_rows
+from foreshock.sources.series import Series, plain_numbers, years_to_rows
 from foreshock.sources.sheets.numbers import with_decimal_points
 from foreshock.tables import WORLD
 
@@ -118,6 +119,8 @@ def read_archive_file(file: Path) -> Edition:
     text = csv_text(file, "WEO Country", _SUBJECT)
     # As published, notes hold stray quotation marks, and no cell holds a tab.
     tabbed = f"\t{_SUBJECT}\t" in text[:OPENING_BYTES].upper()
+    if tabbed:
+        _refuse_shifted_rows(text)
     wide = csv_table(text, _SUBJECT, rename=str.upper, quoted=not tabbed).collect()
     footer = _FOOTER.search(text[-1000:])
     if footer is None:
@@ -133,10 +136,21 @@ def read_archive_file(file: Path) -> Edition:
     rows = rows.with_columns(with_decimal_points(rows["value"]))
     if not rows["value"].str.contains(".", literal=True).any():
         raise SourceError("Its numbers have lost their decimals.")
-    number = pl.col("value").cast(pl.Float64, strict=False)
+    number = plain_numbers(rows["value"])
     # The files give only the month of their edition, so it counts from that month's end.
     published = last_day(int(footer[2]), _MONTHS[footer[1]])
     return _edition(published, rows.with_columns(value=number * pl.col("scale")))
+
+
+def _refuse_shifted_rows(text: str) -> None:
+    """A tab inside a cell would move the row's values to later years."""
+    tabs = [line.count("\t") for line in text.split("\n")]
+    header, *rows = [count for count in tabs if count > 1]
+    # Rows may all end in a tab that the header lacks.
+    most = max(header, mode(rows or [header]))
+    for line, count in enumerate(tabs, start=1):
+        if count > most:
+            raise SourceError(f"Line {line:,} has too many cells, as if one held a tab.")
 
 
 def _edition(published: date, rows: pl.DataFrame) -> Edition:
