@@ -60,10 +60,15 @@ def test_a_file_as_people_save_it(read, way):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("rows_before", [0, 30_000])
-@pytest.mark.parametrize("word", ["€", "Côte d\u2019Ivoire"])
+@pytest.mark.parametrize("word", ["€", "Côte d\u2019Ivoire", "Curaçao", "São Tomé"])
 def test_one_accented_word_is_read_wherever_it_stands(read, encoding, rows_before, word):
     text = "name;x\n" + "Peru;1\n" * rows_before + f"{word};1\n"
     assert read(text.encode(encoding)).text("name")[-1] == word
+
+
+def test_letters_that_cannot_be_read_are_not_replaced(read):
+    with pytest.raises(InputError, match="Save it as CSV in UTF-8"):
+        read(CLEAN.encode("cp850"))
 
 
 def test_other_formats_and_frames(tmp_path):

@@ -14,11 +14,11 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _SAMPLED_LINES = 200
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, errors: str = "replace") -> str:
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise ValueError("it is not text")
-    return io.TextIOWrapper(io.BytesIO(content), found["encoding"], errors="replace").read()
+    return io.TextIOWrapper(io.BytesIO(content), found["encoding"], errors).read()
 
 
 def dialect(text: str) -> tuple[str, int]:

@@ -91,7 +91,10 @@ def _read_file(path: Path, sheet: str | None) -> Table:
         import pandas as pd
 
         return _typed(name, pd.read_stata(io.BytesIO(content)))
-    return _delimited(name, decode(content))
+    try:
+        return _delimited(name, decode(content, errors="strict"))
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not in a known encoding. Save it as CSV in UTF-8.") from None
 
 
 def _typed(origin: str, frame: "pl.DataFrame | pd.DataFrame") -> Table:
