@@ -1,3 +1,4 @@
+import shutil
 from datetime import date
 
 import polars as pl
@@ -9,6 +10,7 @@ from foreshock.cli import app
 from foreshock.errors import InputError
 from foreshock.estate.workspace import Workspace
 from foreshock.jobs.add import add, additions, remove
+from foreshock.jobs.explain import overlay_forecasts
 from foreshock.sources.user.texts import score
 
 Y2020, Y2021, Y2022 = (date(year, 12, 31) for year in (2020, 2021, 2022))
@@ -114,6 +116,20 @@ def test_an_overlay_stays_out_of_the_observations(desk):
         ("desk", "LKA", "own.npl", date(2024, 6, 30))
     ]
     assert Workspace(desk.place).files("observations") == before
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [("country,year,debt\nAldavia,2025,90\n", None), ("year,debt\n2025,90\n", "Aldavia")],
+)
+def test_only_an_overlay_takes_a_fictional_economy(desk, small_world, text, unit):
+    shutil.copytree(Workspace.of(small_world).root, desk.place)
+    with pytest.raises(InputError, match="Aldavia"):
+        desk.add(text, unit=unit)
+    desk.add(text, unit=unit, overlay=True)
+    (answer,) = overlay_forecasts(desk.place)
+    name, before, after = answer["overlays"].select("name", "before", "after").row(0)
+    assert (name, after > before) == ("Aldavia", True)
 
 
 def test_frames_listing_and_removal(desk):

@@ -13,13 +13,14 @@ from foreshock.estate.refresh import store_dataset
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.catalogue import known_names
 from foreshock.periods import DateOrder
+from foreshock.sources import simulated
 from foreshock.sources.registry import all_sources, read_publishers_file
 from foreshock.sources.sheets import Readable, checked_path, read_table, snake_case
 from foreshock.sources.source import Dataset, Source
 from foreshock.sources.user.kinds import read_any
 from foreshock.sources.user.request import Report, Request, as_frame, leave_out, some
 from foreshock.sources.user.series import read_overlay
-from foreshock.tables import conform
+from foreshock.tables import UNITS, conform
 
 OWNER = "user/"
 ADDITIONS = pl.Schema(
@@ -58,7 +59,8 @@ def add(
         store_dataset(store, *published)
         return as_frame(_publishers_report(*published))
 
-    request = Request(_free_name(store, name, path, replace), **options)
+    fictional = _fictional_economies(store) if options.get("overlay") else {}
+    request = Request(_free_name(store, name, path, replace), fictional=fictional, **options)
     table = read_table(data, sheet=sheet, decimal=decimal, dates=dates)
     report = {"name": request.name}
     for what in table.left_out:
@@ -114,6 +116,12 @@ def _publishers_report(source: Source, dataset: Dataset) -> Report:
         "rows": ", ".join(f"{rows.height:,} in {table}" for table, rows in dataset.tables.items()),
         "left out": some(dataset.unmatched) or "nothing",
     }
+
+
+def _fictional_economies(store: Workspace) -> dict[str, str]:
+    """For overlays alone: other additions would show these economies beside real ones later."""
+    units = store.read("units", simulated.OWNER, empty=UNITS).select("unit", "name")
+    return {text: unit for unit, name in units.iter_rows() for text in (unit, name)}
 
 
 def _free_name(store: Workspace, name: str | None, path: Path | None, replace: bool) -> str:

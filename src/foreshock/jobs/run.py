@@ -29,7 +29,6 @@ from foreshock.tables import NOT_RUN, Tables
 
 DEMO_FOLDER = "foreshock-demo"
 NOT_RUN_OWNER = "not-run"
-SIMULATED_OWNER = f"source/{simulated.NAME}"
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent
             f"{place.root} holds real results, which the demo would replace. "
             "Give the demo a folder of its own with --workspace."
         )
-    place.commit({SIMULATED_OWNER: simulated.world()})
+    place.commit({simulated.OWNER: simulated.world()})
     studies = [load_study(BUILT_IN / "demo" / f"{name}.toml") for name in DEFAULT_STUDIES]
     not_run = _update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
     return _publish(place, studies, refresh(place, []), not_run, progress)
@@ -214,9 +213,9 @@ def _holds_real_results(workspace: Workspace) -> bool:
 
 def _drop_simulated_world(workspace: Workspace) -> None:
     """Fictional economies must never stand beside real ones."""
-    if SIMULATED_OWNER not in workspace.owners():
+    if simulated.OWNER not in workspace.owners():
         return
-    gone = [SIMULATED_OWNER, *simulated_owners(workspace)]
+    gone = [simulated.OWNER, *simulated_owners(workspace)]
     for name in study_names(workspace):
         if Report(workspace, name).about["simulated"]:
             gone += [OWNER + name, *workspace.owners(f"variant/{name}/")]

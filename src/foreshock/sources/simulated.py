@@ -19,6 +19,7 @@ from foreshock.tables import (
 )
 
 NAME = "simulated"
+OWNER = f"source/{NAME}"
 FIRST_YEAR, LAST_DAY = 1980, date(2025, 12, 31)
 REGIONS = ("Northlands", "Southern Isles", "Inner Plains", "Far Coast")
 STEMS = ("Ald", "Brev", "Cal", "Dorn", "Elv", "Farr", "Gel", "Hesp", "Ith", "Jor", "Kesh", "Lum")

@@ -42,6 +42,8 @@ class Request:
     mapping: Mapping[str, str] = field(default_factory=dict)
     imf_codes: bool = False
     skip_unknown: bool = False
+    fictional: Mapping[str, str] = field(default_factory=dict)
+    """No option: the codes of the demo's economies, by name and by code."""
 
     def __post_init__(self) -> None:
         choices = {"kind": get_args(Kind), "frequency": get_args(Frequency), "family": FAMILIES}

@@ -30,7 +30,7 @@ def economy_columns(table: Table) -> list[str]:
 
 def unit_column(table: Table, request: Request) -> str | None:
     if request.unit:
-        is_economy = countries.resolve(request.unit) or request.unit.lower() in _WORLD_NAMES
+        is_economy = _named_economy(request) or request.unit.lower() in _WORLD_NAMES
         return table.find(request.unit) if is_economy else table.column(request.unit)
     named = [column for name in UNIT_COLUMNS if (column := table.find(name))]
     evident = [column for column in named if holds_economies(table.text(column))]
@@ -40,7 +40,7 @@ def unit_column(table: Table, request: Request) -> str | None:
 def row_units(table: Table, column: str | None, request: Request, report: Report) -> pl.Series:
     """Each row's economy, or null for a row that is left out."""
     if column is None:
-        unit = countries.resolve(request.unit or "") or WORLD
+        unit = _named_economy(request) or WORLD
         report["economy from"] = "--unit" if request.unit else "no column, so a world series"
         return pl.repeat(unit, table.cells.height, eager=True)
     report["economy from"] = f"column {column!r}"
@@ -70,6 +70,10 @@ def heading_units(
     return units
 
 
+def _named_economy(request: Request) -> str | None:
+    return countries.resolve(request.unit or "", request.fictional)
+
+
 def _match(
     names: list[str], request: Request, report: Report, imf: bool
 ) -> tuple[dict[str, str], list[str]]:
@@ -79,6 +83,7 @@ def _match(
     # ISO's numbers overlap the IMF's, but many of them are never nearly all the IMF's by chance.
     evident = sum(name in numbers for name in names) >= max(_ENOUGH_CODES, 0.9 * len(names))
     usage = (numbers if imf or request.imf_codes or evident else {}) | _mapped(request)
+    usage = {**request.fictional, **usage}
     units = {name: unit for name in names if (unit := countries.resolve(name[:100], usage))}
     rest = [name for name in names if name not in units]
     if groups := [name for name in rest if countries.is_aggregate(name)]:
