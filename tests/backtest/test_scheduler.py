@@ -69,6 +69,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_tables(local, expected, tm
 
 
 def test_a_worker_with_other_code_is_refused(local, monkeypatch):
+    local.wait_for_workers(2)  # one may be restarting, and joblib sends nothing to a lone thread
     monkeypatch.setattr(scheduler, "fitting_version", lambda: "other")
     with pytest.raises(ClusterError, match="other versions"), cluster(local.scheduler_address):
         list(in_order([os.getpid], 1, 1))

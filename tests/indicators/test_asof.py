@@ -6,6 +6,7 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 from foreshock.errors import StudyError
+from foreshock.indicators.asof import Grid, Releases, period_end, period_number
 
 
 def test_a_value_enters_on_the_day_it_is_published():
@@ -127,3 +128,34 @@ def test_a_minor_partner_does_not_speak_for_all():
 
 def test_a_years_change_does_not_pass_for_three_months():
     assert np.isnan(values("change('s.x', 0.25)", series("s.x", np.arange(12.0)), "2011-12-31"))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_revised_editions_read_as_if_replayed_row_by_row(seed):
+    random = np.random.default_rng(seed)
+    frequency = ("annual", "quarterly", "monthly")[seed % 3]
+    count, start = int(random.integers(1, 300)), period_number(days("1995-01-01"), frequency)
+    period = period_end(start + random.integers(0, 25, count), frequency)
+    rows = pl.DataFrame(
+        {
+            "unit": random.choice(["A", "B", "WLD", "elsewhere"], count),
+            "period": period,
+            "value": random.choice([*range(50), nan, np.inf], count),
+            # Projections, editions of the same day, and late revisions.
+            "available": period + random.choice([-400, 0, 0, 31, 365, 2000], count),
+        }
+    ).with_columns(indicator=pl.lit("s.x"), frequency=pl.lit(frequency))
+    origins = period_end(np.unique(random.integers(25 * 12, 33 * 12, 8)), "monthly")
+    grid = Grid(origins, pl.DataFrame({"unit": ["A", "B"]}))
+    history = Releases.of(rows, grid.position).as_of(grid, 2)
+
+    editions = sorted(rows.drop("indicator", "frequency").rows(), key=lambda r: max(r[1], r[3]))
+    for origin, ends, found in zip(
+        origins.tolist(), history.period_ends(origins).tolist(), history.values, strict=True
+    ):
+        known = {
+            (unit, end): value
+            for unit, end, value, available in editions
+            if max(end, available) <= origin and np.isfinite(value)
+        }
+        assert_array_equal(found, [[known.get((unit, end), nan) for end in ends] for unit in "AB"])

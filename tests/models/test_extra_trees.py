@@ -16,6 +16,8 @@ def test_a_seed_gives_the_trees_of_scikit_learn(seed, monkeypatch):
     monkeypatch.setattr("foreshock.models.extra_trees._NODES_AT_ONCE", 300)
     random = np.random.default_rng(seed)
     rows, width = int(random.integers(2, 400)), int(random.integers(1, 30))
+    if not seed:
+        rows = 70_000  # more than a 16-bit count holds
     X = random.normal(size=(rows, width)) * 10.0 ** random.integers(-8, 8, width)
     X[:, ::3] **= 3  # heavy tails, which crowd most rows into a few grades
     X[:, ::4] += 100  # few distinct values are left in single precision
@@ -34,12 +36,12 @@ def test_a_seed_gives_the_trees_of_scikit_learn(seed, monkeypatch):
 
 
 def test_other_settings_and_gaps_are_left_to_scikit_learn():
-    def settings(Z, **given):
-        return plain_extra_trees(ModelSpec(kind="extra-trees", **given), Z)
+    def settings(**given):
+        return plain_extra_trees(ModelSpec(kind="extra-trees", **given), 17)
 
-    Z = np.ones((3, 17))
-    assert settings(Z, params={"min_samples_leaf": 2}) == (200, 2, 4)
-    assert settings(Z, signed=True) is None
-    assert settings(Z * np.nan) is None
+    assert settings(params={"min_samples_leaf": 2}) == (200, 2, 4)
+    assert settings(signed=True) is None
+    assert settings(impute="none") is None
+    assert settings(balance="weights") is None
     for params in ({"max_depth": 3}, {"max_features": 0.5}, {"n_estimators": 0}):
-        assert settings(Z, params=params) is None
+        assert settings(params=params) is None

@@ -16,7 +16,7 @@ from foreshock.studies.model_spec import KINDS
 
 
 class Keys:
-    """For each fold, by name. A classifier named by import path has none: its code may change."""
+    """Members' cache keys. A classifier named by import path has none: its code may change."""
 
     def __init__(self, candidates: list[Candidate], values: Array, seed: int) -> None:
         self._seed, self._candidates = seed, [c for c in candidates if c.spec.kind in KINDS]
@@ -31,10 +31,8 @@ class Keys:
         rows = digest(fitting_version(), self._seed, training.y, training.unit, *dates)
         keys = {}
         for each in self._candidates:
-            own, hashes = (
-                training.columns(each.columns, each.signs),
-                self._hashes[tuple(each.columns)],
-            )
+            own = training.columns(each.columns, each.signs)
+            hashes = self._hashes[tuple(each.columns)]
             keys[each.name] = digest(
                 rows,
                 (each.spec, each.columns, each.signs, each.best_column, own.names, own.families),

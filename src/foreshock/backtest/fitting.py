@@ -1,6 +1,7 @@
 """Fitting a study's models and rivals on each fold."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from foreshock.backtest.splits import Fold
 from foreshock.estate.cache import NO_CACHE, Cache
 from foreshock.indicators.panel import Panel
 from foreshock.models.arrays import take
+from foreshock.models.learners import plain_extra_trees
 from foreshock.models.training import TrainingSet
 from foreshock.studies.model_spec import KINDS, ModelSpec
 from foreshock.studies.schema import Study
@@ -38,7 +40,7 @@ def candidates_of(study: Study, panel: Panel) -> list[Candidate]:
 
 def fit_folds(
     study: Study, panel: Panel, folds: list[Fold], jobs: int, cache: Cache = NO_CACHE
-) -> Iterator[Fit]:
+) -> Generator[Fit, None, None]:
     """A member that the cache holds for the same training set is not fitted again."""
     candidates, values = candidates_of(study, panel), panel.readings.values
     seed = study.protocol.seed
@@ -51,13 +53,9 @@ def fit_folds(
         test = take(values, fold.test, range(values.shape[1]))
         return partial(fit_members, wanted, training if shared else training.detached(), test, seed)
 
-    named = Keys(candidates if cache.folder else [], values, seed)
-    keys = [named.of(training_set(panel, fold)) for fold in folds]
-    absent = [[c for c in candidates if c.name not in k or k[c.name] not in cache] for k in keys]
-    tasks = (task(fold, wanted) for fold, wanted in zip(folds, absent, strict=True) if wanted)
-    fresh = in_order(tasks, sum(map(bool, absent)), jobs, threads=threads)
-    for fold, key, wanted in zip(folds, keys, absent, strict=True):
-        made, fit = next(fresh) if wanted else None, Fit({}, {}, {})
+    def completed(fold: Fold, key: dict[str, str], made: Fit | None) -> Fit:
+        """What was just made goes into the cache, and the rest comes out of it."""
+        fit = Fit({}, {}, {})
         for candidate in candidates:
             name = candidate.name
             if made and name in made.members:
@@ -67,14 +65,27 @@ def fit_folds(
                 # Another run may have dropped it from the cache meanwhile.
                 own = recall(cache, key[name], name, values[fold.test]) or task(fold, [candidate])()
             fit.take(own, name)
-        yield fit
-    next(fresh, None)  # lets the pool finish
+        return fit
+
+    cache_keys = Keys(candidates if cache.folder else [], values, seed)
+    keys = [cache_keys.of(training_set(panel, fold)) for fold in folds]
+    absent = [[c for c in candidates if c.name not in k or k[c.name] not in cache] for k in keys]
+    tasks = (task(fold, wanted) for fold, wanted in zip(folds, absent, strict=True) if wanted)
+    with closing(in_order(tasks, sum(map(bool, absent)), jobs, threads=threads)) as fresh:
+        for fold, key, wanted in zip(folds, keys, absent, strict=True):
+            yield completed(fold, key, next(fresh) if wanted else None)
+        next(fresh, None)  # lets the pool finish
 
 
 def _safe_in_threads(spec: ModelSpec) -> bool:
-    """Threads share the panel and start at once. But nothing is known of a classifier named by
-    import path, and silencing the network's warnings would silence every thread's."""
-    return spec.kind in KINDS and spec.kind != "neural-net"
+    """Threads share the panel and start at once, but they also share the warning filters.
+
+    The network's fit silences those, and scikit-learn's forests empty them for each tree. Nothing
+    is known of a classifier named by import path.
+    """
+    if spec.kind == "extra-trees":
+        return not spec.grid and plain_extra_trees(spec, width=1) is not None
+    return spec.kind in KINDS and spec.kind not in ("neural-net", "random-forest")
 
 
 def training_set(panel: Panel, fold: Fold) -> TrainingSet:

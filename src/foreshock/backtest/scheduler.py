@@ -1,14 +1,17 @@
-"""Where folds are fitted: in this process, in several, or on a Dask cluster."""
+"""Where folds are fitted: in threads, in processes, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+import signal
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
 from foreshock.errors import ClusterError, InputError
 from foreshock.fingerprint import code_version
+from foreshock.threads import one_thread
 
 T = TypeVar("T")
 MOST_JOBS = 1024
@@ -43,8 +46,11 @@ def on_cluster() -> bool:
 
 def in_order(
     tasks: Iterable[Callable[[], T]], count: int, jobs: int, *, threads: bool = False
-) -> Iterator[T]:
-    """The results of `count` tasks. Few are made ahead, since each holds a training set."""
+) -> Generator[T, None, None]:
+    """The results of `count` tasks. Closing it drops those that have not begun.
+
+    Few are made ahead, since each may hold a training set.
+    """
     from joblib import Parallel, delayed
 
     if on_cluster():
@@ -62,12 +68,34 @@ def in_order(
         prefer="threads" if threads else None,
     )
     try:
-        yield from pool(delayed(task)() for task in tasks)
+        # Libraries change these two settings and put them back, which goes wrong between threads.
+        with one_thread(), warnings.catch_warnings(), ExitStack() as at_exit:
+            warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # that closing drops
+            with _interrupts_held() if jobs > 1 and not threads else nullcontext():
+                results = pool(delayed(task)() for task in tasks)
+                at_exit.callback(results.close)
+            yield from results
     except BrokenExecutor:
         raise ClusterError(
             "A process that was fitting models has died, most likely for want of memory. "
             "Run again, with --jobs 1 if it recurs; the finished fits are kept."
         ) from None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started inside never hear Ctrl-C, so they print no traceback. The pool ends them."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # started any later, it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

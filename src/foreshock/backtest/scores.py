@@ -66,12 +66,11 @@ def _draws(sample: Sample, scheme: Scheme) -> dict[str, Array]:
     }
 
 
-def reliability(scored: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
+def reliability(scored: pl.LazyFrame) -> pl.DataFrame:
     """The realised rate in bands of probability that double in width, since crises are rare."""
     band = pl.sum_horizontal(pl.col("probability") >= edge for edge in RELIABILITY_EDGES)
     return (
-        scored.lazy()
-        .drop_nulls("score")
+        scored.drop_nulls("score")
         .group_by("model", band.alias("band"))
         .agg(rows=pl.len(), mean_probability="probability", realised_rate=pl.mean("outcome"))
         # Sorted, so that the sum's rounding does not depend on how rows fall to threads. As a

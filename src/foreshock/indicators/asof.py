@@ -124,7 +124,7 @@ class Releases:
     """One series' observations in order of publication; a later edition replaces an earlier."""
 
     def __init__(self, rows: pl.DataFrame, units: int) -> None:
-        """`rows` are `encoded`, for so many units."""
+        """`rows` come from `encoded`, and `units` counts the grid's units."""
         self.name: str = rows["indicator"][0]
         self.frequency: str = rows["frequency"][0]
         unit, period, value, available = (
@@ -159,8 +159,8 @@ class Releases:
         first = now[0] - width + 1
         # What came out before the first period began cannot be about it, or about a later one.
         days = np.append(period_end(first - 1, self.frequency), grid.origins)
-        skipped, *_ = ends = np.searchsorted(self._available, days, side="right")
-        rows, published = slice(skipped, ends[-1]), ends[1:] - skipped
+        ends = np.searchsorted(self._available, days, side="right")
+        rows, published = slice(ends[0], ends[-1]), ends[1:] - ends[0]
         state = np.full((self._units, now[-1] - first + 1), np.nan)
         values = np.empty((len(now), self._units, width))
         releases = self._unit[rows], self._period[rows] - first, self._value[rows]
@@ -181,7 +181,10 @@ def _replay(
     state: Floats,
     values: Floats,
 ) -> None:
-    """Write the releases into `state` in order, and copy its window to `values` at each origin."""
+    """Write the releases into `state` in order, and copy its window to `values` at each origin.
+
+    For each origin, `published` counts the releases so far and `starts` is where its window begins.
+    """
     rows = np.flatnonzero(column >= 0)
     cell = unit[rows].astype(np.int64) * state.shape[1] + column[rows]
     ends = rows.searchsorted(published)

@@ -56,10 +56,14 @@ def known_names(workspace: Workspace) -> set[str]:
     return set(catalogue()).union(*(table["indicator"] for table in stored))
 
 
+def catalogue_formulas() -> dict[str, str]:
+    return {name: each.formula for name, each in catalogue().items()}
+
+
 def formulas_of(study: Study) -> dict[str, str]:
     """What each name means in a study: its own definitions come before the catalogue's."""
     own = {name: each.formula for name, each in study.predictors.items() if each.formula}
-    return {name: each.formula for name, each in catalogue().items()} | own
+    return catalogue_formulas() | own
 
 
 def needs_of(study: Study, columns: list[Column]) -> Needs:

@@ -192,7 +192,10 @@ class Needs:
 
 
 class Evaluator:
-    """Works out formulas on one grid, each named indicator once."""
+    """Works out formulas on one grid, and keeps each named indicator.
+
+    Threads may share one: at worst two of them work out the same value.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope

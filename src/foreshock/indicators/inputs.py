@@ -65,6 +65,11 @@ def gather(workspace: Workspace, study: Study) -> Inputs:
     stored = workspace.read("indicators", empty=INDICATORS)
     _check_series(study, set(stored["indicator"]))
     columns = columns_of(study, stored)
+    if study.wide and not any(column.role == "predictor" for column in columns):
+        raise MissingDataError(
+            f"The study {study.name} has no predictors: [wide] gives no series that the workspace "
+            "holds. Check its `sources` and `transforms`, and run without --offline."
+        )
     needs = _needs(study, columns)
     events = study.events
     own = load_chronology(workspace, events.chronology, events.crisis, events.options)

@@ -11,7 +11,7 @@ from foreshock import countries
 from foreshock.errors import InputError, did_you_mean
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.asof import PERIODS_A_YEAR
-from foreshock.indicators.catalogue import catalogue
+from foreshock.indicators.catalogue import catalogue, catalogue_formulas
 from foreshock.indicators.formula import (
     Arithmetic,
     Call,
@@ -72,7 +72,7 @@ def list_indicators(
         stored = stored.filter(~pl.col("source").is_in(reporting_sources(workspace)))
     found = _search(stored, words.split() if isinstance(words, str) else words, family)
     code = unit_code(unit, workspace.read("units", empty=UNITS)) if unit else None
-    formulas = {name: each.formula for name, each in catalogue().items()}
+    formulas = catalogue_formulas()
     nodes = [
         parse(formula) if formula else SeriesId(name)
         for name, formula in found.select("indicator", "formula").iter_rows()

@@ -93,9 +93,8 @@ def filtered(data: Floats, loadings: Floats, persistence: float) -> Floats:
     by_unit = np.ascontiguousarray(data.swapaxes(0, 1))
     states = np.full(len(by_unit), np.nan)
     for unit in np.flatnonzero(~np.isnan(data[loadings > 0]).all(axis=(0, 2))):
-        states[unit] = smooth(by_unit[unit], loadings, noise, persistence, 1 - persistence**2)[0][
-            -1
-        ]
+        path, _, _ = smooth(by_unit[unit], loadings, noise, persistence, 1 - persistence**2)
+        states[unit] = path[-1]
     return states
 
 

@@ -152,11 +152,11 @@ def read(
         scope = replace(inputs.scope(origins[start : start + step]), adjustments=adjustments)
         cells = slice(start * units, (start + step) * units)
         with ThreadPoolExecutor(threads) as pool:
-            filled = pool.map(partial(fill, Evaluator(scope), cells), range(len(formulas)))
+            # Read inside the block, so that an error or Ctrl-C cancels the formulas that wait.
+            filled = list(pool.map(partial(fill, Evaluator(scope), cells), range(len(formulas))))
         for column, own in zip(sources[cells].T, filled, strict=True):
-            column[:] = np.array([labels.setdefault(text, len(labels)) for text in own]).take(
-                column
-            )
+            codes = np.array([labels.setdefault(text, len(labels)) for text in own])
+            column[:] = codes.take(column)
     return Readings(values, periods, sources, list(labels))
 
 

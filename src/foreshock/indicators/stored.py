@@ -39,8 +39,7 @@ def load_releases(
     ids = sorted(wanted - releases.keys())
     for start in range(0, len(ids), SERIES_AT_ONCE):
         rows = observations_of(workspace, ids[start : start + SERIES_AT_ONCE], units)
-        for (name,), part in (
-            encoded(rows, position).partition_by("indicator", as_dict=True).items()
-        ):
+        parts = encoded(rows, position).partition_by("indicator", as_dict=True)
+        for (name,), part in parts.items():
             releases[name] = Releases(part, len(position))
     return releases

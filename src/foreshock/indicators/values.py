@@ -13,7 +13,7 @@ from foreshock.crises.chronology import Chronology
 from foreshock.errors import InputError, MissingDataError, did_you_mean
 from foreshock.estate.workspace import Place, Workspace
 from foreshock.indicators.asof import Dates, Grid, period_end, period_number
-from foreshock.indicators.catalogue import catalogue
+from foreshock.indicators.catalogue import catalogue_formulas
 from foreshock.indicators.formula import Evaluator, Needs, parse
 from foreshock.indicators.reports import reporting_sources, reporting_units
 from foreshock.indicators.scope import Scope
@@ -43,7 +43,7 @@ def indicator_values(
     asked = {text: repr(text) if text in stored else text for text in _listed(names_or_formulas)}
     if not asked:
         raise InputError("Name at least one indicator. `foreshock indicators` lists them.")
-    formulas = {name: each.formula for name, each in catalogue().items()}
+    formulas = catalogue_formulas()
     needs = _needs(asked, formulas, stored)
     series = series_meant(needs.series, stored)
     everyone, shown = _units(workspace, units, series)

@@ -1,7 +1,8 @@
 """One study, from the workspace's data to its result tables."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -60,15 +61,18 @@ def run_study(
     cache = Cache.of(workspace.root)
     made, refits, choices = [], [], []
     explained: list[Future[pl.DataFrame]] = []
-    with ThreadPoolExecutor(1) as beside:
-        for refit in walk(study, panel, folds, fit_folds(study, panel, folds, jobs, cache)):
+    fits = fit_folds(study, panel, folds, jobs, cache)
+    with ThreadPoolExecutor(1) as beside, closing(fits):
+        for refit in walk(study, panel, folds, fits):
             made.append(refit.forecasts)
             refits.append(refit_summary(refit))
             choices.append(rival_choices(study, panel, refit))
             # One refit is explained while the next is calibrated, if there is a core for it.
-            wait(explained)
+            if explained:
+                explained[-1].result()
             explained.append(beside.submit(contributions, study, panel, refit))
-            wait(explained if jobs == 1 else [])
+            if cores(jobs) == 1:
+                explained[-1].result()
             progress(study.title, sum(f.day <= refit.fold.day for f in folds), len(folds) + 1)
     tables = result_tables(study, panel, pl.concat(made)) | seen
     tables |= {

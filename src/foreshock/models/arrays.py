@@ -26,7 +26,10 @@ def row_sums(rows: Array) -> Array:
 
 
 def take(matrix: Array, rows: Array, columns: Sequence[int] | Array) -> Array:
-    """A copy with each column contiguous, since most work runs down one."""
+    """A copy with each column contiguous, since most work runs down one.
+
+    Nothing checks the bounds: `rows` must be row numbers, never negative and never a mask.
+    """
     taken = np.empty((len(columns), len(rows)))
     _take(matrix.T, rows.astype(np.uint64), np.asarray(columns, np.int64), taken)
     return taken.T

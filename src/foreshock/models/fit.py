@@ -13,7 +13,7 @@ from foreshock.models.arrays import Array, take
 from foreshock.models.cores import Core, Linear
 from foreshock.models.extra_trees import Forest, grow_forest
 from foreshock.models.frozen import Frozen
-from foreshock.models.learners import core_of, make_learner, plain_extra_trees
+from foreshock.models.learners import core_of, is_weighted, make_learner, plain_extra_trees
 from foreshock.models.linear import POST_CRISIS
 from foreshock.models.preparation import Preparation
 from foreshock.models.selection import select_columns
@@ -81,8 +81,10 @@ def _fit(spec: ModelSpec, training: TrainingSet, seed: int) -> tuple[Frozen, Arr
 def _train(
     spec: ModelSpec, training: TrainingSet, preparation: Preparation, Z: Array, seed: int
 ) -> Any:
-    """The fitted estimator. `Z` is shared with other models, so a stranger gets a copy."""
-    Z, y = Z if spec.kind in KINDS else Z.copy(), training.y.astype(int)
+    """The fitted estimator. `Z` is shared with other models, so an unknown one gets a copy."""
+    if spec.kind not in KINDS:
+        Z = Z.copy()
+    y = training.y.astype(int)
     weight = by_recency(training.origin, spec.half_life_years)
     if spec.balance == "weights":
         weight = balanced(y, weight)
@@ -90,14 +92,13 @@ def _train(
         Z, y, weight = _smote(Z, y, weight, seed)
     if spec.kind == "multinomial" and len(training.post_crisis):
         count = len(training.post_crisis)
-        Z = np.vstack(
-            [Z, preparation.apply(take(training.X, training.post_crisis, training.places))]
-        )
+        post_crisis = take(training.X, training.post_crisis, training.places)
+        Z = np.vstack([Z, preparation.apply(post_crisis)])
         y, weight = np.append(y, np.full(count, POST_CRISIS)), np.append(weight, np.ones(count))
 
-    weighted = spec.balance == "weights" or spec.half_life_years is not None
-    if not weighted and (settings := plain_extra_trees(spec, Z)):
+    if settings := plain_extra_trees(spec, Z.shape[1]):
         return grow_forest(Z, y, *settings, seed)
+    weighted = is_weighted(spec)
     learner = make_learner(spec, np.asarray(training.signs, dtype=int)[preparation.columns], seed)
     if weighted and "sample_weight" not in inspect.signature(learner.fit).parameters:
         raise StudyError(

@@ -81,14 +81,20 @@ def make_learner(spec: ModelSpec, signs: Array, seed: int) -> Any:
     return learner.set_params(**{key: settings[key] for key in settings if key in known})
 
 
-def plain_extra_trees(spec: ModelSpec, Z: Array) -> tuple[int, int, int] | None:
+def is_weighted(spec: ModelSpec) -> bool:
+    return spec.balance == "weights" or spec.half_life_years is not None
+
+
+def plain_extra_trees(spec: ModelSpec, width: int) -> tuple[int, int, int] | None:
     """Trees, leaf size and trial cuts, where `grow_forest` can stand in for scikit-learn."""
     if spec.kind != "extra-trees" or spec.signed or spec.params.keys() - _FOREST.keys():
         return None
+    if is_weighted(spec) or spec.imputation == "none":
+        return None
     count, leaf, tries = (_FOREST | spec.params).values()
-    settings: Any = count, leaf, math.isqrt(Z.shape[1]) if tries == "sqrt" else tries
+    settings: Any = count, leaf, math.isqrt(width) if tries == "sqrt" else tries
     whole = all(type(each) is int and 0 < each < 2**31 for each in settings)
-    return settings if whole and not np.isnan(Z).any() else None
+    return settings if whole else None
 
 
 def core_of(kind: str, learner: Any) -> Core:
