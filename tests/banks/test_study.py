@@ -82,7 +82,7 @@ def test_a_draw_of_calm_rows_keeps_every_crisis_and_the_base_rate(report):
 def test_ties_share_the_places_at_the_top():
     scores = [9, 5, 5, 5, 5, *[0] * 5]
     rows = pl.DataFrame({"origin": [1] * 10 + [2] * 10, "score": [*scores, *range(10, 0, -1)]})
-    caught = Sample(rows, Protocol()).caught("score", 20)
+    [caught] = Sample(rows.with_columns(outcome=1), Protocol()).caught("score", [20])
     assert caught.tolist() == [1, 0.25, 0.25, 0.25, 0.25, *[0] * 5, 1, 1, *[0] * 8]
 
 

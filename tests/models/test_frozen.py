@@ -59,3 +59,10 @@ def test_damaged_bytes_and_wrong_shapes_are_refused(models):
             thaw(damaged)
     with pytest.raises(InputError, match="rows of 23 predictors"):
         models["logit"].predict(X[:, :5])
+
+
+@pytest.mark.parametrize("kind", ["extra-trees", "random-forest", "xgboost", "lightgbm"])
+def test_many_rows_reach_the_same_leaves_as_few(models, kind, monkeypatch):
+    few = models[kind].predict(X)
+    monkeypatch.setattr("foreshock.models.trees._MANY_LEAVES", 0)
+    assert_array_equal(models[kind].predict(X), few)

@@ -22,7 +22,7 @@ class Scheme:
 
     def ranking(self, score: Array, outcome: Array) -> Array:
         """[metric, draw], in the order of RANKING_METRICS."""
-        order = np.argsort(-score, kind="stable")
+        order = np.argsort(-score)  # ties are taken together, so their order does not matter
         sums = np.zeros((6, self.counts.shape[1]))
         crisis, tally = outcome[order] == 1, np.zeros(len(self.counts))
         cluster = self.cluster[order].astype(np.int64)
@@ -48,9 +48,9 @@ def schemes(unit: Array, year: Array, block: int, draws: int, seed: int) -> tupl
     return Scheme(by_unit, unit_counts), Scheme(by_year, year_counts)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=3)
 def _draws(units: int, years: int, block: int, draws: int, seed: int) -> tuple[Array, Array]:
-    """Most models and rivals are scored on the same units and years as the one before."""
+    """Most models and rivals are scored on the same units and years as one just before."""
     random = np.random.default_rng(seed)
     return _counts(units, 1, draws, random), _counts(years, block, draws, random)
 

@@ -1,6 +1,7 @@
 """The sets of rows on which forecasts are scored."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,13 +69,23 @@ class Sample:
     def supports_interval(self) -> bool:
         return self.has_both_outcomes and self.episodes >= FEWEST_EPISODES
 
-    def caught(self, score: str, per_cent: int) -> Array:
-        """1 for a row among its origin's riskiest so many per cent. Ties share the places left."""
-        own = pl.col(score)
-        above = own.rank("min", descending=True).over("origin") - 1
-        tied = own.rank("max", descending=True).over("origin") - above
-        places = (pl.len().over("origin") * per_cent / 100).ceil()
-        return self.rows.select(((places - above) / tied).clip(0, 1)).to_series().to_numpy()
+    def caught(self, score: str, per_cents: Sequence[int]) -> Array:
+        """[per cent, row]: 1 for a crisis among its origin's riskiest so many per cent of rows.
+
+        Ties share the places left.
+        """
+        found, values = np.zeros((len(per_cents), self.rows.height)), self.rows[score].to_numpy()
+        for rows in self._by_origin if per_cents else ():
+            ordered, crises = np.sort(values[rows]), rows[self.outcome[rows] == 1]
+            below, not_above = (ordered.searchsorted(values[crises], s) for s in ("left", "right"))
+            places = np.ceil(len(rows) * np.array(per_cents)[:, None] / 100)
+            found[:, crises] = ((places - len(rows) + not_above) / (not_above - below)).clip(0, 1)
+        return found
+
+    @cached_property
+    def _by_origin(self) -> list[Array]:
+        groups = self.rows.select("origin").with_row_index().group_by("origin").agg("index")
+        return [rows.to_numpy() for rows in groups["index"]]
 
     def schemes(self) -> tuple[Scheme, Scheme]:
         """Blocks are a year longer than the window, since neighbouring origins share outcomes."""

@@ -1,5 +1,6 @@
 """The result tables of a backtest."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
 import numpy as np
@@ -62,7 +63,9 @@ def rival_choices(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
     return pl.DataFrame(chosen, ["origin", "rival", "indicator", "sign"], orient="row")
 
 
-def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def result_tables(
+    study: Study, panel: Panel, made: pl.DataFrame, threads: int
+) -> dict[str, pl.DataFrame]:
     """`made` is the forecasts of all refits."""
     share = (100 * pl.col("data_share")).floor().cast(pl.Int32)
     withheld = pl.format("only {}% of its predictors have recent data", share)
@@ -70,8 +73,8 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
     about = about.select(name for name in FORECASTS if name in about.columns)
     # Every model forecasts the same rows, in order of origin and unit, so they share one copy.
     seen = made["row"].unique().sort()
-    shared, models = about[seen], made["model"].unique().sort()
-    parts = (made.filter(model=model).hstack(shared).select(FORECASTS) for model in models)
+    shared, names = about[seen], made["model"].unique().sort()
+    parts = (made.filter(model=name).hstack(shared).select(FORECASTS) for name in names)
     forecasts = pl.concat(parts, rechunk=False)
     protocol, periods = study.protocol, periods_of(study.protocol)
     headline = forecasts.filter(pl.col("model") == HEADLINE)
@@ -80,12 +83,16 @@ def result_tables(study: Study, panel: Panel, made: pl.DataFrame) -> dict[str, p
         alert_record(headline.filter(rows), study.alerts).with_columns(sample=pl.lit(name))
         for name, rows in periods.items()
     )
-    return {
+    models, rivals = list(study.models), list(study.rivals)
+    with ThreadPoolExecutor(threads) as pool:
+        resampled = {
+            "verdicts": pool.submit(verdicts, forecasts, [HEADLINE, *models], rivals, protocol),
+            "scores": pool.submit(scores, forecasts, protocol),
+            "race": pool.submit(verdicts, forecasts, [HEADLINE], models, protocol, periods),
+        }
+    return {name: table.result() for name, table in resampled.items()} | {
         "forecasts": forecasts.filter(main),
         "interim_forecasts": forecasts.filter(~main),
-        "verdicts": verdicts(forecasts, [HEADLINE, *study.models], list(study.rivals), protocol),
-        "race": verdicts(forecasts, [HEADLINE], list(study.models), protocol, periods),
-        "scores": scores(forecasts, protocol),
         "reliability": reliability(forecasts.lazy().filter(periods[ALL])),
         "alert_scores": pl.concat(alerts),
         "episodes": episode_record(headline.filter(periods[ALL])),

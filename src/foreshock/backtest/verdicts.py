@@ -58,7 +58,7 @@ def _compare(sample: Sample, models: Sequence[str], rival: str) -> Iterator[dict
         schemes = sample.schemes()
         for name in (*models, rival):
             score = sample.rows[f"score of {name}"].to_numpy()
-            caught = [sample.caught(f"score of {name}", top) * outcome for top in tops]
+            caught = sample.caught(f"score of {name}", tops)
             draws[name] = [
                 np.vstack(
                     [scheme.ranking(score, outcome), *(scheme.share(c, outcome) for c in caught)]

@@ -26,6 +26,7 @@ from foreshock.indicators.inputs import Inputs, gather
 from foreshock.indicators.panel import Panel, build_panel, origins_of
 from foreshock.models.storage import to_table
 from foreshock.progress import Progress, silent
+from foreshock.studies.model_spec import KINDS
 from foreshock.studies.schema import Study
 from foreshock.tables import Tables
 from foreshock.threads import one_thread
@@ -62,19 +63,21 @@ def run_study(
     made, refits, choices = [], [], []
     explained: list[Future[pl.DataFrame]] = []
     fits = fit_folds(study, panel, folds, jobs, cache)
-    with ThreadPoolExecutor(1) as beside, closing(fits):
+    # Nothing is known of a classifier named by import path, so it is called by one thread only.
+    at_once = cores(jobs) if all(spec.kind in KINDS for spec in study.models.values()) else 1
+    with ThreadPoolExecutor(at_once) as beside, closing(fits):
         for refit in walk(study, panel, folds, fits):
             made.append(refit.forecasts)
             refits.append(refit_summary(refit))
             choices.append(rival_choices(study, panel, refit))
-            # One refit is explained while the next is calibrated, if there is a core for it.
-            if explained:
-                explained[-1].result()
+            # Earlier refits are explained while the next is calibrated, if there are cores for it.
+            if len(explained) >= at_once:
+                explained[-at_once].result()
             explained.append(beside.submit(contributions, study, panel, refit))
             if cores(jobs) == 1:
                 explained[-1].result()
             progress(study.title, sum(f.day <= refit.fold.day for f in folds), len(folds) + 1)
-    tables = result_tables(study, panel, pl.concat(made)) | seen
+    tables = result_tables(study, panel, pl.concat(made), cores(jobs)) | seen
     tables |= {
         "refits": pl.concat(refits),
         "rival_choices": pl.concat(choices),

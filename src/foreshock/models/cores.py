@@ -10,6 +10,8 @@ import numpy as np
 
 from foreshock.models.arrays import Array, batches, logistic, row_sums, rowwise_product
 
+_CELLS_AT_ONCE = 2**20
+
 
 class Core(ABC):
     @abstractmethod
@@ -18,7 +20,8 @@ class Core(ABC):
 
     def score_together(self, Z: Array) -> Array:
         """For a training set. Unlike `score`, a row's rounding may depend on the others."""
-        return np.concatenate([self.score(rows) for rows in batches(Z, Z.shape[1])])
+        parts = np.array_split(Z, 1 + Z.size // _CELLS_AT_ONCE)
+        return np.concatenate([self.score(rows) for rows in parts if len(rows)])
 
     def link(self, score: Array) -> Array:
         """The probability of a score. It never falls as the score rises."""

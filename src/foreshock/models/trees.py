@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foreshock.compiled import compiled
 from foreshock.models.arrays import Array, batches, logistic, row_sums
 from foreshock.models.cores import Core
 
 LEAF = -1
+_MANY_LEAVES = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +36,16 @@ class Trees(Core):
             return Z.astype(np.float32).astype(float) if self.single_precision else Z
 
     def score(self, Z: Array) -> Array:
-        sums = [self._leaf_sums(rows) for rows in batches(self.rounded(Z), len(self.roots))]
-        return np.asarray(self.offset + np.concatenate(sums))
+        # The compiler is quicker, but to import it would take most of a scenario's second.
+        find = self._compiled_leaves if len(Z) * len(self.roots) > _MANY_LEAVES else self._leaves
+        parts = batches(self.rounded(Z), len(self.roots))
+        return self.offset + np.concatenate([row_sums(self.value[find(rows)]) for rows in parts])
 
     def link(self, score: Array) -> Array:
         return logistic(score) if self.log_odds else np.clip(score, 0.0, 1.0)
 
-    def _leaf_sums(self, Z: Array) -> Array:
-        # NumPy rather than Numba, whose import alone would take most of a scenario's second.
+    def _leaves(self, Z: Array) -> Array:
+        """[row, tree]: the node at which each row ends."""
         count, cells, children = len(self.roots), Z.ravel(), self.children.ravel()
         nodes = np.tile(self.roots, len(Z)).astype(np.intp)
         moving = np.flatnonzero(self.feature[nodes] != LEAF)
@@ -51,4 +55,23 @@ class Trees(Core):
             right = (x > self.threshold[at]) | (np.isnan(x) & ~self.missing_left[at])
             nodes[moving] = at = children[2 * at + right]
             moving = moving[self.feature[at] != LEAF]
-        return row_sums(self.value[nodes].reshape(len(Z), count))
+        return nodes.reshape(len(Z), count)
+
+    def _compiled_leaves(self, Z: Array) -> Array:
+        nodes = np.tile(self.roots, (len(Z), 1)).astype(np.intp)
+        splits = self.feature, self.threshold, self.missing_left, self.children
+        _descend(np.ascontiguousarray(Z), nodes, *splits)
+        return nodes
+
+
+@compiled
+def _descend(
+    Z: Array, nodes: Array, feature: Array, threshold: Array, missing_left: Array, children: Array
+) -> None:
+    for row in range(len(Z)):
+        for tree in range(len(nodes[row])):
+            at = nodes[row, tree]
+            while feature[at] != LEAF:
+                x = Z[row, feature[at]]
+                at = children[at, np.int64((x > threshold[at]) | ((x != x) & ~missing_left[at]))]
+            nodes[row, tree] = at

@@ -62,7 +62,9 @@ class Answer:
             each.rows.with_columns(study=pl.lit(each.study), standing=pl.lit(str(each.standing)))
             for each in self.passages
         ]
-        return pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
+        rows = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
+        # The desk's columns come and go, so they must not move the others.
+        return rows.select(sorted(rows.columns, key=lambda name: name.startswith("override_")))
 
     def as_dict(self) -> dict[str, Any]:
         passages = [
