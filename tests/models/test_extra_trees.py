@@ -21,6 +21,7 @@ def test_a_seed_gives_the_trees_of_scikit_learn(seed, monkeypatch):
     X = random.normal(size=(rows, width)) * 10.0 ** random.integers(-8, 8, width)
     X[:, ::3] **= 3  # heavy tails, which crowd most rows into a few grades
     X[:, ::4] += 100  # few distinct values are left in single precision
+    X = np.where(random.random(X.shape) < random.random(width) - 0.3, np.median(X, axis=0), X)
     flags = random.random(width) < 0.4  # these become constant in small nodes
     X[:, flags] = random.random((rows, flags.sum())) < 0.1
     y = np.r_[0, 1, random.random(rows - 2) < 0.2].astype(int)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -119,10 +120,15 @@ def _windows(rows: Floats, width: int, needed: int, statistic: int) -> Floats:
     NumPy rather than Numba, whose import alone would take most of a scenario's second.
     """
     results = np.full((len(rows), rows.shape[1] - width + 1), np.nan)
-    wanted = np.flatnonzero(~np.isnan(rows[:, width - 1 :]).all(axis=1))
-    for some in np.array_split(wanted, 1 + len(wanted) * results.shape[1] // _CELLS_AT_ONCE):
+    # A window that ends on a gap has no result, as the periods not yet published all do.
+    ends = ~np.isnan(rows[:, width - 1 :])
+    if not ends.any():
+        return results
+    wanted, count = np.flatnonzero(ends.any(axis=1)), np.flatnonzero(ends.any(axis=0))[-1] + 1
+    for some in np.array_split(wanted, 1 + len(wanted) * count // _CELLS_AT_ONCE):
+        values = rows[some, : width - 1 + count].T.copy()
         with np.errstate(all="ignore"):
-            results[some] = _statistic(rows[some].T.copy(), width, needed, statistic).T
+            results[some, :count] = _statistic(values, width, needed, statistic).T
     return results
 
 
@@ -130,15 +136,21 @@ def _statistic(values: Floats, width: int, needed: int, statistic: int) -> Float
     """`values` is [period, row]. Every window takes its next period at once."""
     last, known = values[width - 1 :], ~np.isnan(values)
     steps = [slice(start, start + len(last)) for start in range(width)]
-    filled, seen = np.where(known, values, 0.0), known.cumsum(axis=0)
+    filled, seen = np.where(known, values, 0.0), known.cumsum(axis=0, dtype=np.int32)
     count = seen[width - 1 :] - seen[steps[0]] + known[steps[0]]
     if statistic == _DRAWDOWN:
         peak = reduce(np.fmax, (values[step] for step in steps))
         result = np.where(peak > 0, 100 * (1 - last / peak), np.nan)
     else:
-        result = centre = sum(filled[step] for step in steps) / count
+        result = centre = (
+            reduce(iadd, (filled[step] for step in steps), np.zeros(last.shape)) / count
+        )
     if statistic in (_SPREAD, _DISTANCE):
-        squares = sum(((filled[step] - centre) * known[step]) ** 2 for step in steps)
+        squares, away = np.zeros((2, *last.shape))
+        for step in steps:
+            np.subtract(filled[step], centre, out=away)
+            away *= known[step]
+            squares += np.square(away, out=away)
         result = spread = np.sqrt(squares / (count - 1))
     if statistic == _DISTANCE:
         # A constant series has a spread of rounding error only.

@@ -13,6 +13,7 @@ from foreshock.models.tree_growth import LARGEST_DRAW, encode, grow_trees
 from foreshock.models.trees import LEAF, Trees
 
 _NODES_AT_ONCE = 2**20
+_SAMPLED_ROWS = 64
 _MANY_TRIES = 8
 """With fewer trial cuts at a node, screening them by grades costs more than it saves."""
 
@@ -28,8 +29,10 @@ class Forest:
 def grow_forest(Z: Array, y: Array, count: int, leaf: int, tries: int, seed: int) -> Forest:
     """`count` trees with at least `leaf` rows in a leaf and `tries` trial cuts at a node."""
     keys = np.empty(Z.T.shape, np.int32)
-    grades = np.empty(keys.shape if tries >= _MANY_TRIES else (0, 0), np.uint8)
-    encode(np.ascontiguousarray(Z.T, float), keys, grades)
+    grades = np.empty((len(keys) if tries >= _MANY_TRIES else 0, len(y) + 1), np.uint8)
+    # Gaps are filled with the median, and where they are many it is a sample's median too.
+    sample = np.sort(Z[:: 1 + len(y) // _SAMPLED_ROWS].astype(np.float32), axis=0)
+    encode(np.ascontiguousarray(Z.T, float), sample[len(sample) // 2].copy(), keys, grades)
     crisis, fitted = y.astype(np.uint8), np.zeros(len(y))
     most_nodes = 2 * len(y) // leaf + 1
     at_once = min(count, 1 + _NODES_AT_ONCE // most_nodes)

@@ -96,7 +96,7 @@ class SignedLinear(Learner):
             np.zeros(lower.size),
             jac=True,
             method="L-BFGS-B",
-            bounds=Bounds(lower.ravel(), upper.ravel()),
+            bounds=Bounds(lower.ravel(), upper.ravel()) if signs.any() or self.l1_ratio else None,
             # A wide search gains digits slowly. It still stops well after scikit-learn's would.
             options={"maxiter": 1000, "maxcor": 50, "ftol": 1e-13, "gtol": min(4e-9 * width, 1e-5)},
         )

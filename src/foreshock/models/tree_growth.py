@@ -15,20 +15,21 @@ from foreshock.models.trees import LEAF
 
 LARGEST_DRAW = _LOW_BITS = 2**31 - 1
 _LEAST_RANGE = np.float32(1e-7)
-_TOP_GRADE, _OUTSIDE = 253, 255
+_STEPS, _OUTSIDE = 250, 255
 _ROUNDING = 1e-6
-_UNKNOWN = -1.0
+_UNKNOWN, _CONSTANT = -1.0, -2.0
 
 Cut = tuple[float, float, int, int]
 """The impurity that it leaves, its threshold, and the rows and crises to its left."""
 
 
 @compiled
-def encode(columns: Array, keys: Array, grades: Array) -> None:
+def encode(columns: Array, usual: Array, keys: Array, grades: Array) -> None:
     """Fill `keys` with integers in the order of the single-precision values, which vectorise.
 
-    `grades`, unless empty, are equal steps over each column's range. Values that are two grades
-    apart never count as the same.
+    `grades`, unless empty, count equal steps away from each column's `usual` value. That value has
+    a grade to itself, which follows the rows' own, so that a node of filled gaps is seen to be
+    constant.
     """
     for j in range(len(columns)):
         column, own = columns[j], keys[j]
@@ -37,9 +38,16 @@ def encode(columns: Array, keys: Array, grades: Array) -> None:
         if len(grades):
             lowest, highest = _ends(own, len(own))
             low, high = np.float64(_value_of(lowest)), np.float64(_value_of(highest))
-            steps = _TOP_GRADE / max(high - low, _TOP_GRADE * _ROUNDING)
+            steps, start = _STEPS / max(high - low, _STEPS * _ROUNDING), np.float64(usual[j])
+            grades[j, -1] = middle = -_grade((low - start) * steps)
             for i in range(len(own)):
-                grades[j, i] = np.int32((_value_of(own[i]) - low) * steps)
+                grades[j, i] = middle + _grade((_value_of(own[i]) - start) * steps)
+
+
+@compiled
+def _grade(steps: float) -> Any:
+    """Rounded away from zero."""
+    return np.int32(np.copysign(np.ceil(abs(steps)), steps))
 
 
 @compiled
@@ -102,11 +110,11 @@ def _gini(rows: float, crises: float) -> float:
 def _trial(
     keys: Array, feature: int, rows: Array, x: Array, crises: int, leaf: int, draw: int
 ) -> Cut:
-    """The impurity is infinite if a leaf would be too small, and unknown for a constant feature."""
+    """The impurity is infinite if a leaf would be too small, and _CONSTANT if the feature is."""
     count, (lowest, highest) = len(rows), _gather(keys, feature, rows, len(rows), x)
     low, high = _value_of(lowest), _value_of(highest)
     if high <= low + _LEAST_RANGE:
-        return _UNKNOWN, 0.0, 0, 0
+        return _CONSTANT, 0.0, 0, 0
     cut = (np.float64(high) - low) * draw / LARGEST_DRAW + low
     cut = np.float64(low) if cut == high else cut
     key = _key_up_to(cut)
@@ -138,7 +146,7 @@ def _masked_below(column: Array, mask: Array, one: Any, other: Any) -> tuple[int
     for start in range(0, len(mask), 2**15):
         some, masked = column[start : start + 2**15], mask[start : start + 2**15]
         a = b = np.uint16(0)
-        for i in range(len(some)):
+        for i in range(len(masked)):
             grade = np.uint8(some[i] | masked[i])
             a, b = np.uint16(a + (grade < one)), np.uint16(b + (grade < other))
         first, second = first + int(a), second + int(b)
@@ -156,7 +164,7 @@ def _bound(
     leaf: int,
     draw: int,
 ) -> float:
-    """The least impurity that `_trial` could find; unknown if the feature may be constant.
+    """The least impurity that `_trial` could find, or _CONSTANT; _UNKNOWN if grades cannot tell.
 
     A large node has a `mask` over all rows: zero inside the node, and _OUTSIDE elsewhere.
     """
@@ -164,11 +172,18 @@ def _bound(
     low, high = _gather(grades, feature, rows, crises if large else count, x)
     if large:
         low, high = _masked_ends(grades, feature, mask)
-    # In grades, the cut lies between this and one more, unless it wraps round at the very top.
-    cut = low + (np.float64(high) - low) * draw * (1 / LARGEST_DRAW)
-    if high < low + 2 or cut > high - _ROUNDING:
+    middle = np.int32(grades[feature, -1])
+    if low == high:
+        return _CONSTANT if low == middle else _UNKNOWN
+    # In steps from the usual value, both ends and the cut are known to within a half.
+    bottom = low - middle - np.sign(low - middle) / 2
+    top = high - middle - np.sign(high - middle) / 2
+    cut = bottom + (top - bottom) * draw * (1 / LARGEST_DRAW)
+    # The ends may be all but equal, and a cut at the very top wraps round.
+    if top < bottom + 1.5 or cut > top - _ROUNDING:
         return _UNKNOWN
-    surely, maybe = np.int32(np.int32(cut - _ROUNDING) - 1), np.int32(np.int32(cut + _ROUNDING) + 1)
+    surely = np.int32(max(middle + _grade(cut - 0.5 - _ROUNDING) - 1, -1))
+    maybe = np.int32(middle + _grade(cut + 0.5 + _ROUNDING))
     if large:
         limits = np.uint8(surely + 1), np.uint8(maybe + 1)
         fewest, most = _masked_below(grades[feature], mask, *limits)
@@ -297,13 +312,14 @@ def _best_cut(
             _bound(grades, feature, rows, x, mask, crises, leaf, draw) if len(grades) else _UNKNOWN
         )
         if bound == _UNKNOWN:
-            cut, bound = _trial(keys, feature, rows, x, crises, leaf, draw), np.inf
-            if cut[0] == _UNKNOWN:
-                features[at], features[known + found] = features[known + found], feature
-                found += 1
-                continue
-            if cut[0] < best[0]:
+            cut = _trial(keys, feature, rows, x, crises, leaf, draw)
+            bound = _CONSTANT if cut[0] == _CONSTANT else np.inf
+            if bound != _CONSTANT and cut[0] < best[0]:
                 best, winner = cut, trials
+        if bound == _CONSTANT:
+            features[at], features[known + found] = features[known + found], feature
+            found += 1
+            continue
         features[at], features[last] = features[last], feature
         drawn[trials, 0], drawn[trials, 1], bounds[trials] = feature, draw, bound
         state, trials = _next(state), trials + 1
