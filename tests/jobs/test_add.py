@@ -260,4 +260,7 @@ def test_commands(desk):
     assert "CHL, PER" in run("add", str(desk.file), "--map", "Home=CHL")
     assert "own,indicators,own.csv,2,3" in run("add", "--list", "--format", "csv")
     run("remove", "own")
+    desk.file.write_text(LONG.replace("Chile", "Zone=1"), encoding="utf-8")
+    assert "CHL, PER" in run("add", str(desk.file), "--map", "Zone=1=CHL")
+    run("remove", "own")
     assert additions(desk.place).is_empty()

@@ -84,7 +84,7 @@ def add(
         crisis=crisis,
         covers=covers,
         all_economies=all_economies,
-        mapping=pairs(mapping, "NAME=ISO3, such as --map Congo=COG"),
+        mapping=pairs(mapping, "NAME=ISO3, such as --map Congo=COG", free_names=True),
         imf_codes=imf_codes,
         skip_unknown=skip_unknown,
         sheet=sheet,

@@ -45,11 +45,15 @@ JobsOption = Annotated[
 ]
 
 
-def pairs(texts: list[str] | None, form: str) -> dict[str, str]:
-    """The values of a repeatable NAME=VALUE option. `form` shows how to write one."""
+def pairs(texts: list[str] | None, form: str, *, free_names: bool = False) -> dict[str, str]:
+    """The values of a repeatable NAME=VALUE option. `form` shows how to write one.
+
+    A further `=` belongs to the value, or with `free_names` to the name.
+    """
+    split = str.rpartition if free_names else str.partition
     found: dict[str, str] = {}
     for text in texts or []:
-        name, equals, value = (part.strip() for part in text.partition("="))
+        name, equals, value = (part.strip() for part in split(text, "="))
         if not equals:
             raise InputError(f"Write `{text}` as {form}.")
         if name in found:
