@@ -73,7 +73,7 @@ def hand_over(workspace, study, folder):
     inputs = gather(workspace, study)
     panel = build_panel(study, inputs, LIVE)
     folds, _ = audit(study, inputs, panel, walk_forward(panel.rows, study.protocol))
-    names = [column.indicator for column in panel.columns]
+    names = panel.names
     values = pl.DataFrame(panel.readings.values, names, orient="row")
     rivals = {name: values[study.column_of(name)] * r.sign for name, r in study.rivals.items()}
     rows = panel.rows.select("unit", "outcome", year=pl.col("origin").dt.year(), scored=SCORED)

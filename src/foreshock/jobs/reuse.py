@@ -16,7 +16,6 @@ from foreshock.fingerprint import digest, file_digest, folder_digest
 from foreshock.jobs.study import variant_owner
 from foreshock.progress import Progress
 from foreshock.publish.report import OWNER
-from foreshock.studies.model_spec import KINDS
 from foreshock.studies.schema import Study
 
 
@@ -30,8 +29,7 @@ class StudyReceipt:
 
     def holds(self) -> bool:
         # Nothing tells us when a classifier named by import path has changed.
-        built_in = all(spec.kind in KINDS for spec in self._study.models.values())
-        return built_in and self._key() in self._cache
+        return not self._study.has_imported_model and self._key() in self._cache
 
     def issue(self) -> None:
         """Once the study's tables are committed."""

@@ -26,7 +26,6 @@ from foreshock.indicators.inputs import Inputs, gather
 from foreshock.indicators.panel import Panel, build_panel, origins_of
 from foreshock.models.storage import to_table
 from foreshock.progress import Progress, silent
-from foreshock.studies.model_spec import KINDS
 from foreshock.studies.schema import Study
 from foreshock.tables import Tables
 from foreshock.threads import one_thread
@@ -64,7 +63,7 @@ def run_study(
     explained: list[Future[pl.DataFrame]] = []
     fits = fit_folds(study, panel, folds, jobs, cache)
     # Nothing is known of a classifier named by import path, so it is called by one thread only.
-    at_once = cores(jobs) if all(spec.kind in KINDS for spec in study.models.values()) else 1
+    at_once = 1 if study.has_imported_model else cores(jobs)
     with ThreadPoolExecutor(at_once) as beside, closing(fits):
         for refit in walk(study, panel, folds, fits):
             made.append(refit.forecasts)

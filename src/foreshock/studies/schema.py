@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from foreshock.errors import did_you_mean
-from foreshock.studies.model_spec import ModelSpec
+from foreshock.studies.model_spec import KINDS, ModelSpec
 from foreshock.studies.vocabulary import BASE, HEADLINE
 from foreshock.tables import MONTHS_IN, Frequency
 
@@ -215,6 +215,11 @@ class Study(Section):
         """A rival that is a named indicator shares that indicator's column of the panel."""
         formula = self.rivals[rival].formula
         return formula if formula.isidentifier() else rival
+
+    @property
+    def has_imported_model(self) -> bool:
+        """Whether a classifier is named by import path, so that nothing is known of its code."""
+        return any(spec.kind not in KINDS for spec in self.models.values())
 
     @property
     def original(self) -> str:
