@@ -15,6 +15,7 @@ from world_support import run_in_world, small_study
 import foreshock
 from foreshock.api import run as job
 from foreshock.api.site import build_site
+from foreshock.api.update import update
 from foreshock.backtest.any_crisis import joined
 from foreshock.cli import app
 from foreshock.errors import MissingDataError, StudyError
@@ -135,7 +136,7 @@ def test_later_data_changes_no_earlier_figure(world, tmp_path):
     tables = simulated.world()
     known = {n: t.filter(pl.col("available") <= day) for n, t in tables.items() if "available" in t}
     then.commit({simulated.OWNER: tables | known})
-    job._update(then, [study(name) for name in CHANGES], day, {}, 1, lambda *_: None)
+    update(then, [study(name) for name in CHANGES], day, {}, 1, lambda *_: None)
     for table in ("horizons", "any_crisis"):
         early = then.read(table).drop("outcome")
         late = world.read(table).filter(pl.col("origin").is_in(early["origin"].implode()))

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from reuse_support import FOLDS, STUDY, lay_world, results_in, run_few
 
-from foreshock.api import run as job
 from foreshock.api import site
+from foreshock.api import update as job
 from foreshock.backtest import fit_cache, fitting
 from foreshock.sources import simulated
 from foreshock.storage import cache

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+from foreshock.api.second_process import SecondProcess
 from foreshock.api.study import variant_owner
 from foreshock.crises.catalogue import store_chronologies
 from foreshock.crises.inputs import DERIVED_OWNER
@@ -73,7 +74,7 @@ def current_debt_paths(workspace: Workspace) -> None:
         cache.put(key())
 
 
-def current_site(workspace: Workspace, progress: Progress) -> Path:
+def current_site(workspace: Workspace, progress: Progress, second: SecondProcess | None) -> Path:
     """The first page of the site, which is built again unless it would come out the same."""
     cache = Cache.of(workspace.root)
 
@@ -84,7 +85,7 @@ def current_site(workspace: Workspace, progress: Progress) -> Path:
     if digest(before, folder_digest(workspace.site)) not in cache:
         from foreshock.api.site import build_site  # slow to import
 
-        build_site(workspace, progress)
+        build_site(workspace, progress, second)
         built = folder_digest(workspace.site)
         if inputs() == before:  # else another run has committed, and it may be either's site
             cache.put(digest(before, built))

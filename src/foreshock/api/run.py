@@ -1,6 +1,7 @@
 """The whole job: fetch, backtest, explain, forecast and publish."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
 from html import escape
@@ -10,18 +11,17 @@ from typing import Any
 
 import polars as pl
 
-from foreshock.api.related import Included, Stored, any_crisis_changes, with_related
+from foreshock.api.related import with_related
 from foreshock.api.report import Report
-from foreshock.api.reuse import StudyReceipt, current_chronologies, current_debt_paths, current_site
-from foreshock.api.study import check_study, run_study
+from foreshock.api.reuse import current_chronologies, current_debt_paths, current_site
+from foreshock.api.second_process import SecondProcess, second_process
+from foreshock.api.study import check_study
+from foreshock.api.update import of_the_demo, update
 from foreshock.backtest.scheduler import check_jobs, cluster
 from foreshock.crises.inputs import STAND_INS
-from foreshock.errors import CrisisTypeError, InputError, MissingDataError, UnreachableError
-from foreshock.heap import return_freed_memory
-from foreshock.indicators.catalogue import without_absent
+from foreshock.errors import InputError, MissingDataError, UnreachableError
 from foreshock.indicators.inputs import PANEL_SOURCE, sources_needed
 from foreshock.indicators.panel import month_end_before
-from foreshock.indicators.scope import Shared
 from foreshock.progress import Progress, silent
 from foreshock.results.report import Day, as_day, study_names
 from foreshock.results.rounds.record import score_rounds
@@ -29,13 +29,12 @@ from foreshock.results.rounds.store import rounds
 from foreshock.sources import simulated
 from foreshock.sources.lateness import months_late
 from foreshock.storage import owners
-from foreshock.storage.cache import Cache
 from foreshock.storage.memory import MemoryWorkspace
 from foreshock.storage.refresh import refresh
 from foreshock.storage.workspace import Place, Workspace
 from foreshock.studies.load import BUILT_IN, DEFAULT_STUDIES, StudyLike, load_study, vary
 from foreshock.studies.schema import Study
-from foreshock.tables import NOT_RUN, Tables
+from foreshock.tables import NOT_RUN
 
 DEMO_FOLDER = "foreshock-demo"
 
@@ -131,7 +130,7 @@ def run(
     asked = {name: _as_of(study, live) for name, study in asked.items()}
     loaded = with_related(place, list(asked.values()))
     # To fetch real data for a variant of the demo's study would end the demo.
-    needed = {s.name: [] if _of_the_demo(place, s) else sources_needed(s) for s in loaded}
+    needed = {s.name: [] if of_the_demo(place, s) else sources_needed(s) for s in loaded}
     names = [name for each in needed.values() for name in each]
     demo_owners = _demo_to_drop(place) if names else []
     sources = refresh(place, names, offline=offline, progress=progress)
@@ -142,17 +141,18 @@ def run(
     if demo_owners:
         place.commit({owner: {} for owner in demo_owners})
     current_chronologies(place)
+    causes = [f"{name} is missing: {problem}" for name, problem in _missing(sources).items()]
     notes = {study: _source_notes(sources, own, live) for study, own in needed.items()}
-    with cluster(scheduler):
-        not_run = _update(place, loaded, live, notes, jobs, progress)
-    if not_run and all(study.name in not_run for study in asked.values()):
-        causes = [f"{name} is missing: {problem}" for name, problem in _missing(sources).items()]
-        if causes and study_names(place):  # the site must not pass for current
-            _publish(place, loaded, sources, not_run, progress)
-        raise MissingDataError("\n".join([*dict.fromkeys(not_run.values()), *causes]))
-    if not not_run:  # nobody asked for the stand-ins, and the results say what was used
-        sources = sources.remove(pl.col("source").is_in(spare), status="missing")
-    results = _publish(place, loaded, sources, not_run, progress)
+    with nullcontext() if scheduler else second_process(place, loaded, jobs) as second:
+        with cluster(scheduler):
+            not_run = update(place, loaded, live, notes, jobs, progress, second)
+        if not_run and all(study.name in not_run for study in asked.values()):
+            if causes and study_names(place):  # the site must not pass for current
+                _publish(place, loaded, sources, not_run, progress)
+            raise MissingDataError("\n".join([*dict.fromkeys(not_run.values()), *causes]))
+        if not not_run:  # nobody asked for the stand-ins, and the results say what was used
+            sources = sources.remove(pl.col("source").is_in(spare), status="missing")
+        results = _publish(place, loaded, sources, not_run, progress, second)
     # Callers find a report under the name that they asked for.
     made = results.reports
     return replace(results, reports={n: made[s.name] for n, s in asked.items() if s.name in made})
@@ -185,7 +185,7 @@ def demo(*, jobs: int = -1, workspace: Place = None, progress: Progress = silent
         )
     place.commit({simulated.OWNER: simulated.world()})
     studies = [load_study(BUILT_IN / "demo" / f"{name}.toml") for name in DEFAULT_STUDIES]
-    not_run = _update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
+    not_run = update(place, studies, simulated.LAST_DAY, {}, jobs, progress)
     return _publish(place, studies, refresh(place, []), not_run, progress)
 
 
@@ -199,68 +199,19 @@ def _by_name(studies: Iterable[Study]) -> dict[str, Study]:
     return named
 
 
-def _of_the_demo(workspace: Workspace, study: Study) -> bool:
-    return study.events.chronology == simulated.NAME and simulated.OWNER in workspace.owners()
-
-
-def _update(
-    workspace: Workspace,
-    studies: Sequence[Study],
-    live: date,
-    notes: Mapping[str, list[str]],
-    jobs: int,
-    progress: Progress,
-) -> dict[str, str]:
-    """Run the studies whose tables are out of date, and commit them as one release.
-
-    One that lacks data does not stop the others: its name is returned, with the reason.
-    """
-    changes: dict[str, Tables] = {}
-    shared: Shared = {}
-    receipts, not_run = [], {}
-    try:
-        for study in (without_absent(each, workspace) for each in studies):
-            own = notes.get(study.name, [])
-            day = min(live, simulated.LAST_DAY) if _of_the_demo(workspace, study) else live
-            receipt = StudyReceipt(workspace, study, day, own)
-            if receipt.holds() and f"{owners.STUDY}{study.events.includes}" not in changes:
-                continue
-            return_freed_memory()
-            try:
-                included = Included.of(study, Stored(workspace, changes))
-                changes |= run_study(
-                    workspace,
-                    study,
-                    day,
-                    included,
-                    notes=own,
-                    shared=shared,
-                    jobs=jobs,
-                    progress=progress,
-                )
-                receipts.append(receipt)
-            except (MissingDataError, CrisisTypeError) as error:
-                not_run[study.name] = str(error)
-        return_freed_memory()
-        workspace.commit(changes | any_crisis_changes(Stored(workspace, changes)))
-        for receipt in receipts:
-            receipt.issue()
-    finally:
-        Cache.of(workspace.root).trim()
-    return not_run
-
-
 def _publish(
     workspace: Workspace,
     studies: Sequence[Study],
     sources: pl.DataFrame,
     not_run: dict[str, str],
     progress: Progress,
+    second: SecondProcess | None = None,
 ) -> Results:
     _record_not_run(workspace, studies, not_run)
     score_rounds(workspace)
     current_debt_paths(workspace)
-    site = None if isinstance(workspace, MemoryWorkspace) else current_site(workspace, progress)
+    on_disk = not isinstance(workspace, MemoryWorkspace)
+    site = current_site(workspace, progress, second) if on_disk else None
     names = (each.name for each in studies if each.name not in not_run)
     return Results({name: Report(workspace, name) for name in names}, site, sources, not_run)
 

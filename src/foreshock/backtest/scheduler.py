@@ -71,23 +71,28 @@ def in_order(
         initializer=_import_from,
         initargs=(tuple(sys.path),),
     )
+    # Libraries change the threads and warnings and put them back, which goes wrong between threads.
+    with losing_workers(), one_thread(), warnings.catch_warnings(), ExitStack() as at_exit:
+        warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # that closing drops
+        with interrupts_held() if jobs > 1 and not threads else nullcontext():
+            results = pool(delayed(task)() for task in tasks)
+            at_exit.callback(results.close)
+        yield from results
+
+
+@contextmanager
+def losing_workers() -> Iterator[None]:
     try:
-        # Libraries change these two settings and put them back, which goes wrong between threads.
-        with one_thread(), warnings.catch_warnings(), ExitStack() as at_exit:
-            warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # that closing drops
-            with _interrupts_held() if jobs > 1 and not threads else nullcontext():
-                results = pool(delayed(task)() for task in tasks)
-                at_exit.callback(results.close)
-            yield from results
+        yield
     except BrokenExecutor:
         raise ClusterError(
-            "A process that was fitting models has died, most likely for want of memory. "
+            "A process that was working on the run has died, most likely for want of memory. "
             "Run again, with `jobs` at 1 if it recurs; the finished fits are kept."
         ) from None
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def interrupts_held() -> Iterator[None]:
     """Workers started inside never hear Ctrl-C, so they print no traceback. The pool ends them."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield

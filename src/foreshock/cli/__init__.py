@@ -1,12 +1,8 @@
 """Thin commands over the Python API. Each imports its job when called, so that --help is quick."""
 
-import atexit
-import ctypes
-import gc
 import io
 import os
 import sys
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -33,8 +29,7 @@ from foreshock.cli import (
     sql,
 )
 from foreshock.errors import ForeshockError
-
-_M_ARENA_MAX = -8
+from foreshock.process import tune_process
 
 app = typer.Typer(
     help="Early warning of financial crises, with every model scored beside its simple rivals.",
@@ -91,22 +86,8 @@ def _options(
     context.call_on_close(lambda: setattr(ForeshockError, "names_flags", False))
 
 
-def _tune_process() -> None:
-    # At Python's default, a third of the time to read a large reply goes on looking for cycles.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # nor need it look for them on the way out
-    # A thread back from compiled code would otherwise wait 5 ms for its turn, with its core idle.
-    sys.setswitchinterval(0.0005)
-    # Its threads would spin as it loads, and models use only one.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform == "linux":
-        # With a heap for each thread, glibc holds on to half a gigabyte that a run has freed.
-        with suppress(AttributeError):  # another C library
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
 def main() -> None:
-    _tune_process()
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every letter
     try:

@@ -7,7 +7,6 @@ from functools import cached_property
 import polars as pl
 
 from foreshock.errors import InputError, MissingDataError, did_you_mean
-from foreshock.findings.house import desk_version
 from foreshock.findings.track import TrackRecord
 from foreshock.results.desk import Desk
 from foreshock.results.report import BaseReport, Day, as_day, study_names
@@ -52,10 +51,6 @@ class Holdings:
     @property
     def track_record(self) -> pl.DataFrame:
         return self.track.rounds
-
-    @property
-    def desk_digest(self) -> str:
-        return desk_version(self._workspace)
 
     @cached_property
     def not_run(self) -> dict[str, str]:

@@ -2,11 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from foreshock.progress import Progress
+from markupsafe import Markup
+
 from foreshock.publish.site.blocks import Custom, Page
 from foreshock.publish.site.contents import Contents
 from foreshock.publish.site.pages import (
@@ -23,9 +24,9 @@ from foreshock.publish.site.pages import (
 )
 from foreshock.publish.site.render import HERE, render
 
-PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
+Maker = Callable[[Contents], Iterable[Page]]
+PAGES: tuple[Maker, ...] = (
     overview.pages,
-    unit.pages,
     banks.pages,
     what_if.pages,
     model.pages,
@@ -34,24 +35,31 @@ PAGES: tuple[Callable[[Contents], Iterable[Page]], ...] = (
     world.pages,
     replications.pages,
     data.pages,
+    unit.pages,
 )
-"""To add pages, add a function here. The menu follows this order."""
+"""To add pages, add a function here. The menu follows this order, and the units' come last."""
 VENDORED = ("chart.umd.min.js", "chart.LICENSE.txt", "world.LICENSE.txt")
 MADE = "static/made.json"
 """The menu, what made each file, and which of the desk's layers it shows: see redrawn.py."""
 
 
-def write_site(contents: Contents, folder: Path, progress: Progress) -> None:
-    pages: list[Page] = []
-    desk, makers = contents.desk_digest, dict[str, str]()
-    for done, make in enumerate(PAGES):
-        progress("Site", done, len(PAGES) + 1)
-        for page in make(contents):
-            pages.append(page)
-            makers |= dict.fromkeys([page.path, *page.files], make.__module__)
-    menu = {page.menu: page.path for page in pages if page.menu and page.leads_menu}
+@dataclass(frozen=True)
+class DrawnPage:
+    """All of a page but the menu, which is known only when every page is."""
+
+    page: Page
+    """Without its blocks."""
+    main: Markup
+    simulated: bool
+    maker: str
+
+
+def write_site(pages: Sequence[DrawnPage], desk: str, folder: Path) -> None:
+    leading = (each.page for each in pages if each.page.leads_menu)
+    menu = {page.menu: page.path for page in leading if page.menu}
+    makers = {path: each.maker for each in pages for path in (each.page.path, *each.page.files)}
     for page in pages:
-        for path, content in files_of(contents, page, menu).items():
+        for path, content in files_of(page, menu).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
     # Contents alone are copied: an installed package may be read-only.
@@ -60,10 +68,9 @@ def write_site(contents: Contents, folder: Path, progress: Progress) -> None:
         shutil.copyfile(source, folder / "static" / source.name)
     made = {"desk": desk, "menu": menu, "makers": makers}
     (folder / MADE).write_text(json.dumps(made), encoding="utf-8")
-    progress("Site", 1, 1)
 
 
-def files_of(contents: Contents, page: Page, menu: Mapping[str, str]) -> dict[str, bytes]:
+def drawn_page(contents: Contents, page: Page, maker: Maker) -> DrawnPage:
     """Every page names the studies that are missing or out of date, and a slip of the desk's."""
     notices = {
         "reasons": contents.not_run.items(),
@@ -71,6 +78,12 @@ def files_of(contents: Contents, page: Page, menu: Mapping[str, str]) -> dict[st
         "desk_problem": contents.desk.problem,
     }
     page = replace(page, top=[Custom("not_run.html", notices), *page.top])
-    simulated = contents.simulated and not page.real
-    html = render("page.html", page=page, root=page.root, menu=menu, simulated=simulated)
+    main = Markup(render("main.html", page=page, root=page.root))
+    bare = replace(page, top=(), sections=(), standing=None)
+    return DrawnPage(bare, main, contents.simulated and not page.real, maker.__module__)
+
+
+def files_of(drawn: DrawnPage, menu: Mapping[str, str]) -> dict[str, bytes]:
+    page = drawn.page
+    html = render("page.html", **vars(drawn), root=page.root, menu=menu)
     return {page.path: html.encode(), **page.files}

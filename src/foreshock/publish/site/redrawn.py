@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Lock
 
 from foreshock.publish.site.blocks import Page
-from foreshock.publish.site.build import MADE, PAGES, files_of
+from foreshock.publish.site.build import MADE, PAGES, Maker, drawn_page, files_of
 from foreshock.publish.site.contents import Contents
 
 
@@ -33,13 +33,14 @@ class Redrawn:
             version = self._desk(), self._made.stat().st_mtime_ns
             if version != self._version:
                 self._contents, self._version = self._open(), version
-                self._left, self._pages = list(PAGES), dict[str, Page]()
+                self._left, self._pages = list(PAGES), dict[str, tuple[Page, Maker]]()
             # A page that the edit has added lies beside others of its kind.
             beside = (m for p, m in made["makers"].items() if Path(p).parent == Path(path).parent)
             makers = {made["makers"][path]} if path in made["makers"] else set(beside)
             for make in [each for each in self._left if each.__module__ in makers]:
                 for page in make(self._contents):
-                    self._pages |= dict.fromkeys([page.path, *page.files], page)
+                    self._pages |= dict.fromkeys([page.path, *page.files], (page, make))
                 self._left.remove(make)
-            page_of = self._pages.get(path)
-            return files_of(self._contents, page_of, made["menu"])[path] if page_of else None
+            if path not in self._pages:
+                return None
+            return files_of(drawn_page(self._contents, *self._pages[path]), made["menu"])[path]
