@@ -22,6 +22,8 @@ ROUNDS = 3
 LIVE = date(2025, 12, 31)
 ONE_STUDY = f"""
 import sys, datetime
+from foreshock.process import tune_process
+tune_process()  # as every command does
 from foreshock import Workspace
 from foreshock.api.study import run_study
 from foreshock.studies.schema import Study

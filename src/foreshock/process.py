@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
@@ -21,6 +21,9 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With a heap for each thread, glibc holds on to half a gigabyte that a run has freed.
     _glibc("mallopt", _M_ARENA_MAX, 1)
+    # It would also hand each working array back to the system, to be zeroed again for the next.
+    _glibc("mallopt", _M_MMAP_THRESHOLD, 2**25)
+    _glibc("mallopt", _M_TRIM_THRESHOLD, 2**27)
 
 
 def return_freed_memory() -> None:

@@ -53,9 +53,10 @@ def test_an_inferred_value_is_never_safer_than_the_median_nor_shown_to_lower_the
     X[np.random.default_rng(0).random(X.shape) < 1 / 3] = np.nan
     absent = np.isnan(X[:, inference.columns])
     signs = model.report.predictors["sign"].to_numpy()[inference.columns]
-    away = forecaster.filled(X)[:, inference.columns] - np.median(inference.knots, axis=1)
+    filled = forecaster.filled(X)
+    away = filled[:, inference.columns] - np.median(inference.knots, axis=1)
     assert (away * signs)[absent].min() >= -1e-9
-    base, values, _ = explain(forecaster, ["headline"], X, recovering, 0)["headline"]
+    base, values, _ = explain(forecaster, ["headline"], X, filled, recovering, 0)["headline"]
     assert values[:, inference.columns][absent].min() == 0
     assert base.min() > 0
     published = forecaster.probability("headline", X, recovering)
@@ -168,7 +169,7 @@ def test_a_series_that_stops_keeps_its_value_and_is_marked(tmp_path):
     workspace.commit({"source/simulated": world})
     panel = build_panel(study, gather(workspace, study), simulated.LAST_DAY)
     own = np.flatnonzero(panel.rows["unit"] == "S01")
-    column = next(at for at, rows in enumerate(panel.carried) if own[-1] in rows)
+    column = np.flatnonzero(panel.carried[own[-1]])[0]
     fresh = own[panel.fresh(own, [column])[:, 0]]
     readings = panel.readings
     assert readings.values[own[-1], column] == readings.values[fresh[-1], column]

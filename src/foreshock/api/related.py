@@ -1,6 +1,6 @@
 """What the results of one study owe to another's: a floor, and the chance of any crisis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Self
@@ -14,7 +14,7 @@ from foreshock.errors import StudyError
 from foreshock.indicators.catalogue import Column
 from foreshock.sources import simulated
 from foreshock.storage.owners import ANY_CRISIS, STUDY, current_name
-from foreshock.storage.workspace import Workspace
+from foreshock.storage.workspace import Changes, Workspace, unpacked
 from foreshock.studies.load import DEFAULT_STUDIES
 from foreshock.studies.schema import Study
 from foreshock.studies.vocabulary import FLOOR, HEADLINE
@@ -26,7 +26,7 @@ class Stored:
     """Studies' tables as they will be once `changes` are committed."""
 
     workspace: Workspace
-    changes: Mapping[str, Tables]
+    changes: Changes
 
     def study(self, name: str | None) -> Study | None:
         """None if it has no sound results with horizons."""
@@ -38,7 +38,7 @@ class Stored:
 
     def scan(self, name: str, table: str) -> pl.LazyFrame:
         fresh = self.changes.get(STUDY + name)
-        return fresh[table].lazy() if fresh else self.workspace.scan(table, STUDY + name)
+        return unpacked(fresh[table]) if fresh else self.workspace.scan(table, STUDY + name)
 
     def forecasts(self, name: str) -> pl.LazyFrame:
         return pl.concat(self.scan(name, table) for table in ("forecasts", "interim_forecasts"))

@@ -29,7 +29,7 @@ from foreshock.backtest.tables import (
 from foreshock.crises.episodes import caveats, covered_years, episodes, old_arrears, spans
 from foreshock.crises.outcomes import label
 from foreshock.errors import MissingDataError, StudyError, did_you_mean
-from foreshock.explain.contributions import contributions
+from foreshock.explain.contributions import Contributions
 from foreshock.explain.records import data_records, records
 from foreshock.indicators.inputs import EDITIONS_OF, Inputs, gather, sources_needed
 from foreshock.indicators.panel import Panel, build_panel, origins_of, read_rows
@@ -66,8 +66,9 @@ def run_study(
     """What to commit, by owner. `live` is the latest origin, and the last day that is known."""
     check_study(study)
     progress(study.title, 0, 1)
+    jobs = cores(jobs)
     inputs = gather(workspace, study, shared)
-    panel = build_panel(study, inputs, live, cores(jobs))
+    panel = build_panel(study, inputs, live, jobs)
     floors = included.floors(panel.rows) if included else {}
     floor = floors.get(study.protocol.window_months, pl.DataFrame())
     if included:
@@ -93,9 +94,10 @@ def run_study(
     cache = Cache.of(workspace.root)
     made, refits, choices, channels = [], [], [], []
     explained: list[Future[pl.DataFrame]] = []
+    contributions = Contributions(study, panel)
     fits = fit_folds(study, panel, folds, jobs, cache)
     # Nothing is known of a classifier of no built-in kind, so it is called by one thread only.
-    at_once = 1 if study.has_imported_model else cores(jobs)
+    at_once = 1 if study.has_imported_model else jobs
     with ThreadPoolExecutor(at_once) as beside, closing(fits):
         for refit in walk(study, panel, folds, fits):
             made.append(range_above(refit.forecasts, floor) if included else refit.forecasts)
@@ -105,12 +107,12 @@ def run_study(
             # Earlier refits are explained while the next is calibrated, if there are cores for it.
             if len(explained) >= at_once:
                 explained[-at_once].result()
-            explained.append(beside.submit(contributions, study, panel, refit))
-            if cores(jobs) == 1:
+            explained.append(beside.submit(contributions.of, refit))
+            if jobs == 1:
                 explained[-1].result()
             progress(study.title, sum(f.day <= refit.fold.day for f in folds), len(folds) + 1)
     onsets = spans(inputs.chronology, study.events).filter("dated", pl.col("available") <= live)
-    tables = result_tables(study, panel, pl.concat(made), onsets, cores(jobs)) | seen
+    tables = result_tables(study, panel, pl.concat(made), onsets, jobs) | seen
     if no_better_than_chance(tables["scores"], study.protocol):
         notes = [*notes, NO_BETTER_THAN_CHANCE]
     labels = {

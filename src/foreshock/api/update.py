@@ -17,11 +17,10 @@ from foreshock.process import return_freed_memory
 from foreshock.progress import Progress, silent
 from foreshock.sources import simulated
 from foreshock.storage.cache import Cache
-from foreshock.storage.workspace import Workspace
+from foreshock.storage.workspace import Changes, Workspace, packed
 from foreshock.studies.schema import Study
-from foreshock.tables import Tables
 
-Outcomes = dict[str, dict[str, Tables] | str]
+Outcomes = dict[str, Changes | str]
 """By study, what to commit, or else why it could not be run."""
 
 
@@ -55,7 +54,7 @@ def update(
         outcomes = {name: outcomes[name] for name in receipts}
         not_run = {name: why for name, why in outcomes.items() if isinstance(why, str)}
         changes = _changes(outcomes)
-        workspace.commit(changes | any_crisis_changes(Stored(workspace, changes)))
+        workspace.commit({**changes, **any_crisis_changes(Stored(workspace, changes))})
         for name in receipts.keys() - not_run:
             receipts[name].issue()
     finally:
@@ -106,7 +105,7 @@ def _in_turn(workspace: Workspace, due: list[_Due], jobs: int, progress: Progres
     for each in due:
         return_freed_memory()
         try:
-            outcomes[each.study.name] = run_study(
+            made = run_study(
                 workspace,
                 each.study,
                 each.live,
@@ -118,10 +117,15 @@ def _in_turn(workspace: Workspace, due: list[_Due], jobs: int, progress: Progres
             )
         except (MissingDataError, CrisisTypeError) as error:
             outcomes[each.study.name] = str(error)
+        else:
+            outcomes[each.study.name] = {
+                owner: {name: packed(table) for name, table in made.pop(owner).items()}
+                for owner in list(made)
+            }
     return_freed_memory()
     return outcomes
 
 
-def _changes(outcomes: Outcomes) -> dict[str, Tables]:
+def _changes(outcomes: Outcomes) -> Changes:
     made = (each for each in outcomes.values() if not isinstance(each, str))
     return {owner: tables for each in made for owner, tables in each.items()}

@@ -50,7 +50,8 @@ def thin_data(panel: Panel, least: float) -> Array:
 
 
 def colours(levels: Array, never_green: Array) -> pl.Series:
-    return pl.Series(COLOURS).gather(levels).set(pl.Series(never_green & (levels == 0)), None)
+    blank = never_green & (levels == 0)
+    return pl.Series([*COLOURS, None]).gather(np.where(blank, len(COLOURS), levels))
 
 
 def no_better_than_chance(scores: pl.DataFrame, protocol: Protocol) -> bool:

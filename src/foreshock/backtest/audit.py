@@ -11,8 +11,7 @@ from foreshock.backtest.copies import Target, copied_values, telling_absence
 from foreshock.backtest.samples import FEWEST_EPISODES
 from foreshock.backtest.scheduler import cores
 from foreshock.backtest.splits import Fold
-from foreshock.crises.episodes import month_number
-from foreshock.crises.outcomes import known_spells
+from foreshock.crises.episodes import month_number, spans
 from foreshock.indicators.formula import Needs, parse
 from foreshock.indicators.inputs import Inputs
 from foreshock.indicators.panel import Panel
@@ -38,7 +37,7 @@ def audit(
     study: Study, inputs: Inputs, panel: Panel, folds: list[Fold], jobs: int = 1
 ) -> tuple[list[Fold], pl.DataFrame]:
     """The folds, each with the columns that it must leave out, and every finding."""
-    auditor = _Auditor(study, inputs, panel)
+    auditor = _Auditor(study, inputs, panel, folds)
     audited, rows = [], []
     with ThreadPoolExecutor(cores(jobs)) as pool:
         found = list(pool.map(lambda fold: list(auditor.findings(fold)), folds))
@@ -57,8 +56,8 @@ def audit(
 
 
 class _Auditor:
-    def __init__(self, study: Study, inputs: Inputs, panel: Panel) -> None:
-        self.study, self.chronology = study, inputs.chronology
+    def __init__(self, study: Study, inputs: Inputs, panel: Panel, folds: list[Fold]) -> None:
+        self.study = study
         # What is computed from the chronology alone is past history, except in detection.
         self.columns = [
             index
@@ -68,8 +67,27 @@ class _Auditor:
         ]
         self.panel = panel
         self.units = panel.rows.select(pl.col("unit").unique().sort()).with_row_index()
-        self.unit = panel.rows["unit"].rank("dense").to_numpy().astype(np.int64) - 1
+        self.unit = panel.unit_numbers
+        listed = spans(inputs.chronology, study.events).filter("dated").join(self.units, on="unit")
+        self.spells = listed.select("index", "first", "last", "available").drop_nulls().rows()
         self.month = panel.rows.select(month_number("origin")).to_series().to_numpy()
+        rows = np.flatnonzero(np.bincount(np.concatenate([[0], *(fold.train for fold in folds)])))
+        self._hashes, self._measures = np.zeros((2, panel.rows.height), np.int64)
+        for columns, X in self._blocks(rows):
+            # The values' bits, weighted by column and wrapping round, serve as a row's hash.
+            weights = np.random.default_rng(columns[0]).integers(2**62, size=len(columns)) * 2 + 1
+            self._hashes[rows] += np.einsum("ij,j->i", X.view(np.int64), weights)
+            self._measures[rows] += count_marked((np.floor(X) < X).T)
+
+    def _blocks(self, rows: Array) -> Iterator[tuple[list[int], Array]]:
+        """Some of the columns at a time, with their values in these rows."""
+        step = max(1, CELLS_AT_ONCE // len(rows))
+        for start in range(0, len(self.columns), step):
+            columns = self.columns[start : start + step]
+            X = take(self.panel.readings.values, rows, columns)
+            # A value carried forward would hide a gap that gives the outcome away.
+            np.copyto(X, np.nan, where=self.panel.is_carried(rows, columns))
+            yield columns, X
 
     def findings(self, fold: Fold) -> Iterator[Finding]:
         rows, unit = fold.train, self.unit[fold.train]
@@ -81,22 +99,12 @@ class _Auditor:
         distinct, cells = np.unique(unit), len(rows) * shared
         every = 1 + min(cells // SAMPLED_CELLS, len(distinct) // FEWEST_SAMPLED_UNITS)
         some = self._by_unit(rows, np.isin(unit, distinct[::every]))
-        hashes, measures = np.zeros((2, len(rows)), np.int64)
-        step = max(1, CELLS_AT_ONCE // len(rows))
-        for start in range(0, len(self.columns), step):
-            columns = self.columns[start : start + step]
-            X = take(self.panel.readings.values, rows, columns)
-            # A value carried forward would hide a gap that gives the outcome away.
-            for own, column in zip(X.T, columns, strict=True):
-                own[self.panel.is_carried(rows, column)] = np.nan
+        for columns, X in self._blocks(rows):
             found = self._by_column(X, columns, rows, some, targets, fold, calendar)
             yield from ((columns[j], *found[j]) for j in sorted(found))
-            # The values' bits, weighted by column and wrapping round, serve as a row's hash.
-            weights = np.random.default_rng(start).integers(2**62, size=len(columns)) * 2 + 1
-            hashes += np.einsum("ij,j->i", X.view(np.int64), weights)
-            measures += count_marked((np.floor(X) < X).T)
 
-        if (copies := _shared_rows(hashes, measures, unit)) >= SHARE_OF_DUPLICATES * len(rows):
+        copies = _shared_rows(self._hashes[rows], self._measures[rows], unit)
+        if copies >= SHARE_OF_DUPLICATES * len(rows):
             yield None, "duplicate rows", f"{copies:,} rows have the same values as another unit's."
         if (episodes := outcome.starts.sum()) < FEWEST_EPISODES:
             yield None, "few episodes", f"Episodes to learn from: {episodes}."
@@ -179,11 +187,11 @@ class _Calendar:
         self._auditor, self._first = auditor, auditor.month.min() - 2 * step
         self._width = auditor.month.max() + self.reach + 1 - self._first
         running, starting = np.zeros((2, auditor.units.height, self._width), dtype=bool)
-        spells = known_spells(auditor.chronology, auditor.study.events, fold.day)
-        spells = spells.join(auditor.units, on="unit").select(
-            "index", pl.col("first") - self._first, pl.col("last") + 1 - self._first
-        )
-        for unit, first, end in spells.iter_rows():
+        now = 12 * fold.day.year + fold.day.month - 1
+        for unit, start, last, available in auditor.spells:
+            if available > fold.day:
+                continue
+            first, end = start - self._first, min(last, now) + 1 - self._first
             running[unit, max(first, 0) : max(end, 0)] = True
             starting[unit, max(first, 0) : max(first + step, 0)] = True
         self.running, self.starting = running.ravel(), starting.ravel()

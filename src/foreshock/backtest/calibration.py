@@ -109,34 +109,36 @@ def penalised_logit(
 
     Errors are clustered by year and by unit: crises come in waves, and windows overlap.
     """
-    weight = weight * record.weight
+    weight, by_column = weight * record.weight, np.ascontiguousarray(design.T)
+    weighted_outcome, ridge = weight * record.outcome, np.diag(penalty)
 
-    def loss(beta: Array) -> float:
-        odds = offset + design @ beta
+    def tried(beta: Array) -> tuple[float, Array]:
+        """The loss, and each row's probability."""
+        odds = offset + beta.dot(by_column)
         # As `np.logaddexp`, which takes five times as long.
-        softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
-        misfit = weight * (softplus - record.outcome * odds)
-        return float(misfit.sum() + 0.5 * penalty @ (beta - prior) ** 2)
+        softplus = np.maximum(odds, 0) + np.log(1 + np.exp(-np.abs(odds)))
+        misfit = (weight * softplus).sum() - weighted_outcome @ odds
+        return misfit + 0.5 * penalty @ (beta - prior) ** 2, np.exp(odds - softplus)
 
     # Newton's method, on the coefficients that are not held at their bound.
-    lowest = np.r_[-np.inf, np.zeros(len(prior) - 1)]
-    beta, current = prior, loss(prior)
+    lowest = np.array([-np.inf] + [0.0] * (len(prior) - 1))
+    beta, (current, p) = prior, tried(prior)
     for _ in range(MOST_STEPS):
-        p = logistic(offset + design @ beta)
-        slope = design.T @ (weight * (p - record.outcome)) + penalty * (beta - prior)
-        curvature = (design.T * (weight * p * (1 - p))) @ design + np.diag(penalty)
+        expected = weight * p
+        residual = expected - weighted_outcome
+        slope = by_column @ residual + penalty * (beta - prior)
+        curvature = (by_column * (expected * (1 - p))) @ by_column.T + ridge
         free, step = (beta > lowest) | (slope < 0), np.zeros(len(beta))
-        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+        step[free] = np.linalg.solve(curvature[free][:, free], slope[free])
         while np.abs(step).max() > TOLERANCE:
-            if (lower := loss(moved := np.maximum(beta - step, lowest))) < current:
+            if (trial := tried(moved := np.maximum(beta - step, lowest)))[0] < current:
                 break
             step /= 2
         else:
             break
-        beta, current = moved, lower
+        beta, (current, p) = moved, trial
     bread = np.linalg.inv(curvature)
-    scores = design.T * (weight * (record.outcome - p))
-    meat = np.diag(penalty)
+    scores, meat = by_column * residual, ridge
     for cluster in (record.age, record.unit):
         sums = np.array([np.bincount(cluster, score) for score in scores])
         meat = meat + sums @ sums.T

@@ -75,8 +75,10 @@ def copied_values(X: Array, targets: list[Target], calm_weight: float) -> dict[i
     ordered = np.sort(X[::every].T, axis=1)
     known = count_marked((ordered == ordered).T)
     found = []
-    for target in targets:
-        values = take(X, target.rows, range(X.shape[1]))
+    # Taken together, so that each column is fetched from memory once.
+    starts = np.cumsum([len(each.rows) for each in targets])
+    taken = take(X, np.concatenate([[], *(each.rows for each in targets)]), range(X.shape[1]))
+    for target, values in zip(targets, np.split(taken, starts), strict=False):
         positives = count_marked(values == values)
         # Only a column that has enough of the target's rows at one end needs a closer look.
         end, needed = np.ceil(positives / FLAG.precision).astype(int), FLAG.hits(positives)

@@ -68,7 +68,6 @@ def fit_folds(
 
 
 def training_set(panel: Panel, fold: Fold, channel_of: dict[str, str] | None = None) -> TrainingSet:
-    rows = panel.rows.select("origin", "settled", "unit")[fold.train]
     return TrainingSet(
         X=panel.readings.values,
         at=fold.train,
@@ -78,9 +77,9 @@ def training_set(panel: Panel, fold: Fold, channel_of: dict[str, str] | None = N
         names=panel.names,
         signs=[column.sign for column in panel.columns],
         families=[column.family for column in panel.columns],
-        origin=rows["origin"].to_numpy(),
-        settled=rows["settled"].to_numpy(),
-        unit=rows["unit"].rank("dense").to_numpy().astype(np.int64),
+        origin=panel.rows["origin"].to_numpy()[fold.train],
+        settled=panel.rows["settled"].to_numpy()[fold.train],
+        unit=np.unique(panel.unit_numbers[fold.train], return_inverse=True)[1],
         post_crisis=fold.post_crisis,
         channel_of=channel_of or {},
     )

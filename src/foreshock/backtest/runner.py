@@ -57,7 +57,7 @@ class _Memory:
     def __init__(self, study: Study, panel: Panel) -> None:
         self.study, self.panel = study, panel
         rows = panel.rows
-        self.unit = rows["unit"].rank("dense").to_numpy().astype(np.int64)
+        self.unit = panel.unit_numbers
         self.origin = rows["origin"].to_numpy()
         self.year = rows["origin"].dt.year().to_numpy()
         self.recovering = rows["recovery"].to_numpy()
@@ -193,7 +193,8 @@ class _Memory:
             if origin.item().month in self.study.protocol.scored_months:
                 self.last_alert[:] = 0
                 self.last_alert[units[now]] = levels[now]
-        return colours(levels, self.thin[fold.test]).set(pl.Series(np.isnan(probability)), None)
+        no_chance = np.isnan(probability)
+        return colours(np.where(no_chance, 0, levels), self.thin[fold.test] | no_chance)
 
 
 def _base_rate(fold: Fold) -> float:

@@ -95,13 +95,6 @@ def labels_at(rows: pl.DataFrame, day: date) -> pl.Series:
     return rows.select(pl.when(usable).then(onset).cast(pl.Int8)).to_series()
 
 
-def known_spells(chronology: Chronology, rules: Events, day: date) -> pl.DataFrame:
-    """The first and last month of each listed crisis, as far as they were known on `day`."""
-    now = 12 * day.year + day.month - 1
-    known = spans(chronology, rules).filter("dated", pl.col("available") <= day)
-    return known.select("unit", "first", last=pl.col("last").clip(upper_bound=now))
-
-
 def _month_by_month(starts: pl.DataFrame, as_of: date) -> pl.DataFrame:
     """Each month of a listed crisis as an event of its own."""
     last = pl.col("last").clip(upper_bound=12 * as_of.year + 11)

@@ -16,15 +16,20 @@ from foreshock.studies.vocabulary import BASE, HEADLINE, WITHOUT_CHANCE
 
 
 def explain(
-    forecaster: Forecaster, models: Iterable[str], X: Array, recovering: Array, seed: int
+    forecaster: Forecaster,
+    models: Iterable[str],
+    given: Array,
+    X: Array,
+    recovering: Array,
+    seed: int,
 ) -> dict[str, Attribution]:
     """For each model, a base and values by column of X that sum to its published probability.
 
-    A member's Shapley values are rescaled to its log-odds, which combine linearly; the weighted
-    sum is rescaled to the probability. An inferred value is never safer than the median, but trees
-    can put the median below the average row. That is no news of the unit, and goes to its base.
+    X is the rows that were `given`, as the forecaster has filled them. A member's Shapley values
+    are rescaled to its log-odds, which combine linearly; the weighted sum is rescaled to the
+    probability. An inferred value is never safer than the median, but trees can put the median
+    below the average row. That is no news of the unit, and goes to its base.
     """
-    X, given = forecaster.filled(X), X
     inferred = np.isfinite(X) & ~np.isfinite(given)
     combinations = {model: forecaster.combinations[model] for model in models}
     needed = {name for each in combinations.values() for name in each.members}
@@ -55,34 +60,39 @@ def _stretch(before: Array, after: Array) -> Array:
     return np.asarray(np.abs(after).sum(axis=1, keepdims=True) / size)
 
 
-def contributions(study: Study, panel: Panel, refit: Refit) -> pl.DataFrame:
-    """For the refit's explained origins. A contribution of exactly zero has no row."""
-    rows = panel.rows.with_row_index("row").filter(explained_origin(study.protocol))
-    rows = rows.filter(
-        pl.col("row").is_in(refit.fold.test), ~pl.col("status").is_in(WITHOUT_CHANCE)
-    )
-    explained = explain(
-        refit.forecaster,
-        (HEADLINE, *study.models),
-        panel.readings.values[rows["row"].to_numpy()],
-        rows["recovery"].to_numpy(),
-        study.protocol.seed,
-    )
-    names = coded([BASE, *panel.names])
-    keys = panel.keys[rows["row"]]
-    frames = []
-    for model, (base, values, error) in explained.items():
-        cells = np.column_stack([base, values])
-        if model == HEADLINE:
-            cells[:, -1] += np.fmax(panel.floor[rows["row"].to_numpy()] - cells.sum(axis=1), 0)
-        row, column = np.nonzero(cells)
-        errors = None if error is None else np.pad(error, ((0, 0), (1, 0)))[row, column]
-        frames.append(
-            keys[row].with_columns(
-                model=pl.lit(model, pl.Enum(explained.keys())),
-                indicator=names.gather(column),
-                value=cells[row, column],
-                error=pl.lit(errors, pl.Float64),
-            )
+class Contributions:
+    """A table for each refit, of its explained origins. A contribution of zero has no row."""
+
+    def __init__(self, study: Study, panel: Panel) -> None:
+        self._panel, self._seed = panel, study.protocol.seed
+        wanted = explained_origin(study.protocol) & ~pl.col("status").is_in(WITHOUT_CHANCE)
+        self._wanted = panel.rows.select(wanted).to_series().to_numpy()
+        self._models = [HEADLINE, *study.models]
+        self._coded_models, self._names = coded(self._models), coded([BASE, *panel.names])
+
+    def of(self, refit: Refit) -> pl.DataFrame:
+        panel, wanted = self._panel, self._wanted[refit.fold.test]
+        rows = refit.fold.test[wanted]
+        explained = explain(
+            refit.forecaster,
+            self._models,
+            panel.readings.values[rows],
+            refit.filled[wanted],
+            panel.rows["recovery"].to_numpy()[rows],
+            self._seed,
         )
-    return pl.concat(frames)
+        frames = []
+        for place, (model, (base, values, error)) in enumerate(explained.items()):
+            cells = np.column_stack([base, values])
+            if model == HEADLINE:
+                cells[:, -1] += np.fmax(panel.floor[rows] - cells.sum(axis=1), 0)
+            row, column = np.divmod(held := np.flatnonzero(cells), cells.shape[1])
+            errors = pl.Series([None], dtype=pl.Float64).new_from_index(0, len(held))
+            found = {
+                "model": self._coded_models.new_from_index(place, len(held)),
+                "indicator": self._names.gather(column),
+                "value": cells.take(held),
+                "error": errors if error is None else np.pad(error, ((0, 0), (1, 0))).take(held),
+            }
+            frames.append(panel.keys[rows[row]].hstack(pl.DataFrame(found)))
+        return pl.concat(frames)

@@ -70,21 +70,23 @@ class Panel:
     """Sorted by origin and unit, with status, outcome, groups and how much data there is."""
     columns: list[Column]
     readings: Readings
-    carried: tuple[NDArray[np.int64], ...] = ()
-    """For each column from the first, the rows whose value is a stale one, carried forward."""
+    carried: NDArray[np.bool_] | None = None
+    """[row, column]: the stale values that were carried forward."""
 
     def fresh(self, rows: NDArray[np.int64], columns: Sequence[int]) -> NDArray[np.bool_]:
         """Which of these cells have a recent value."""
-        fresh = np.isfinite(self.readings.values[np.ix_(rows, np.asarray(columns))])
-        for place, column in enumerate(columns):
-            fresh[:, place] &= ~self.is_carried(rows, column)
-        return fresh
+        held = np.isfinite(self.readings.values.T[np.ix_(columns, rows)].T)
+        return held & ~self.is_carried(rows, columns)
 
-    def is_carried(self, rows: NDArray[np.int64], column: int) -> NDArray[np.bool_]:
-        marked = np.zeros(self.rows.height, bool)
-        if column < len(self.carried):
-            marked[self.carried[column]] = True
-        return marked[rows]
+    def is_carried(self, rows: NDArray[np.int64], columns: Sequence[int]) -> NDArray[np.bool_]:
+        if self.carried is None:
+            return np.zeros((len(rows), len(columns)), bool, "F")
+        return self.carried.T[columns].take(rows, axis=1).T
+
+    @cached_property
+    def unit_numbers(self) -> NDArray[np.int64]:
+        """Of each row, from zero and in the order of the units' codes."""
+        return self.keys["unit"].to_physical().to_numpy().astype(np.int64)
 
     @cached_property
     def names(self) -> list[str]:
@@ -110,7 +112,8 @@ class Panel:
             np.vstack([old.sources.T, np.full(len(values), len(old.labels), np.int32)]).T,
             [*old.labels, source],
         )
-        return replace(self, columns=[*self.columns, column], readings=readings)
+        carried = None if self.carried is None else np.pad(self.carried, ((0, 0), (0, 1)))
+        return Panel(self.rows, [*self.columns, column], readings, carried)
 
     @cached_property
     def floor(self) -> Floats:
@@ -242,22 +245,22 @@ def build_panel(study: Study, inputs: Inputs, live: date, threads: int = 1) -> P
 
 def _with_carried(study: Study, inputs: Inputs, panel: Panel) -> Panel:
     """In place, for the predictors that the study names."""
-    protocol, readings, carried = study.protocol, panel.readings, []
+    protocol, readings = study.protocol, panel.readings
+    carried = np.zeros(readings.values.shape, bool, "F")
     # Other months come and go with the date of the run, and must not change later forecasts.
     quarters = [3, 6, 9, 12] if study.horizon_months and protocol.mid_year_months else []
     months = [*protocol.scored_months, *protocol.mid_year_months, *quarters]
     rows = panel.rows.select("unit", "origin", lends=pl.col("origin").dt.month().is_in(months))
     carrier = Carrier(rows, study.missing.carry_years)
     for at, column in enumerate(panel.columns):
-        filled = np.empty(0, np.int64)
         if column.indicator in study.predictors:
             own = readings.values[:, at], readings.periods[:, at], readings.sources[:, at]
             ahead = projected_years(Needs(inputs.formulas).add(parse(column.formula)).series)
             filled = carrier.fill(*own, ahead)
             readings.sources[filled, at] += len(readings.labels)
-        carried.append(filled)
+            carried[filled, at] = True
     labels = [*readings.labels, *(label + CARRIED for label in readings.labels)]
-    return replace(panel, readings=replace(readings, labels=labels), carried=tuple(carried))
+    return replace(panel, readings=replace(readings, labels=labels), carried=carried)
 
 
 def _with_exemptions(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Logit, probit, elastic net and multinomial logit, with coefficients that can obey signs."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -64,7 +65,7 @@ class SignedLinear(Learner):
         """Under a lasso each slope is a rise less a fall, both non-negative, which makes the
         penalty smooth. Either way a sign is only a bound."""
         states, width = max(y.max(), 1), Z.shape[1]
-        member = y == np.arange(1, states + 1)[:, None]
+        member = (y == np.arange(1, states + 1)[:, None]).astype(float)
         loss_of = _probit_loss if self.probit else _logit_loss
         ways = np.array([1.0, -1.0] if self.l1_ratio else [1.0])
         scores_of, gradient_of = _RunningProduct(Z.T), _RunningProduct(Z)
@@ -92,9 +93,13 @@ class SignedLinear(Learner):
             upper[0, 1:][np.concatenate([signs < 0, signs > 0])] = 0.0
         else:
             lower[0, 1:][signs > 0] = upper[0, 1:][signs < 0] = 0.0
+        start = np.zeros(lower.shape)
+        if not self.probit:
+            start[:, 0] = np.log((member @ weight + 1e-9) / (weight[y == 0].sum() + 1e-9))
+        start[:, 1 : 1 + width] = target
         found = minimize(
             objective,
-            np.zeros(lower.size),
+            start.clip(lower, upper).ravel(),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(lower.ravel(), upper.ravel()) if signs.any() or self.l1_ratio else None,
@@ -107,8 +112,9 @@ class SignedLinear(Learner):
 
 def _standard_scores(X: Array) -> tuple[Array, Array, Array]:
     """In single precision, as a wide search spends its time reading them; then mean and spread."""
-    Z, mean, spread = np.empty(X.shape, np.float32, "F"), X.mean(axis=0), np.empty(X.shape[1])
+    Z, (mean, spread) = np.empty(X.shape, np.float32, "F"), np.empty((2, X.shape[1]))
     for some in slices(X.shape[1], len(X)):
+        mean[some] = X[:, some].mean(axis=0)
         centred = X[:, some] - mean[some]
         found = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
         spread[some] = np.where(found > 0, found, 1.0)
@@ -134,10 +140,10 @@ class _RunningProduct:
 
 def _logit_loss(score: Array, member: Array) -> tuple[Array, Array]:
     """Each row's loss, and its derivative by each state's score. Calm has the score zero."""
-    top = np.maximum(score.max(axis=0), 0.0)
+    top = reduce(np.maximum, score, 0.0)
     odds = np.exp(score - top)
-    total = np.exp(-top) + odds.sum(axis=0)
-    return top + np.log(total) - (score * member).sum(axis=0), odds / total - member
+    total = sum(odds, np.exp(-top))
+    return reduce(np.subtract, score * member, top + np.log(total)), odds / total - member
 
 
 def _probit_loss(score: Array, member: Array) -> tuple[Array, Array]:

@@ -41,17 +41,21 @@ class SignalLearner(Learner):
     def _best(self, x: Array, sign: float, y: Array, weight: Array) -> tuple[float, ...]:
         """One indicator's side, threshold, hit rate and noise ratio, on the rows that have it."""
         seen = ~np.isnan(x)
-        x, risky, calm = x[seen], (weight * y)[seen], (weight * (1 - y))[seen]
+        order = np.flatnonzero(seen)[x[seen].argsort()]
+        x, risky, calm = x[order], (weight * y)[order], (weight * (1 - y))[order]
         if not (risky.any() and calm.any()):
             return sign or 1, np.nan, 0.0, np.inf
-        sides = [sign] if sign else [1, -1]
-        levels = 1 - np.linspace(self.min_tail, self.max_tail, _CANDIDATES)
-        cuts = np.concatenate([np.quantile(x * side, levels) for side in sides])
-        side = np.repeat(sides, _CANDIDATES)
-        fired = side[:, None] * x > cuts[:, None]
-        hit_rate = fired @ risky / risky.sum()
+        places = (len(x) - 1) * (1 - np.linspace(self.min_tail, self.max_tail, _CANDIDATES))
+        tried = []
+        for way in [int(sign)] if sign else [1, -1]:
+            rising = way * x[::way]
+            cuts = np.interp(places, np.arange(len(x)), rising)
+            fired = len(x) - rising.searchsorted(cuts, "right")
+            rates = (_share_of_first(part[::-way], fired) for part in (risky, calm))
+            tried.append((np.full(_CANDIDATES, way), cuts, *rates))
+        side, cuts, hit_rate, false_rate = np.hstack(tried)
         # No false alarm counts as one, so that no indicator gets an infinite weight.
-        false_rate = np.maximum(fired @ calm / calm.sum(), 1 / np.count_nonzero(calm))
+        false_rate = np.maximum(false_rate, 1 / np.count_nonzero(calm))
         with np.errstate(divide="ignore"):
             ratio = false_rate / hit_rate
         best = np.lexsort((ratio, hit_rate < self.min_hit_rate))[0]
@@ -70,3 +74,8 @@ class SignalLearner(Learner):
         knots = np.unique([0.0, *centres, top])
         slope = _TIE_BREAK * knots / (top or 1.0)
         return knots, np.interp(knots, centres, rates) * (1 - _TIE_BREAK) + slope
+
+
+def _share_of_first(weights: Array, counts: Array) -> Array:
+    sums = np.append(0.0, weights.cumsum())
+    return np.asarray(sums[counts] / sums[-1])

@@ -57,7 +57,8 @@ class Cache:
                 self.folder.mkdir(exist_ok=True)
                 # A hard link may share the old file with a copy of the workspace.
                 (self.folder / key).unlink(missing_ok=True)
-                (self.folder / key).write_bytes(digest(key, content).encode() + content)
+                with (self.folder / key).open("wb") as file:
+                    file.writelines((digest(key, content).encode(), content))
 
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None

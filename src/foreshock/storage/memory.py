@@ -1,7 +1,7 @@
 """A workspace that is never written to disk."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from copy import copy
 from pathlib import Path
 from typing import Self
@@ -10,8 +10,7 @@ from uuid import uuid4
 import polars as pl
 
 from foreshock.errors import InputError
-from foreshock.storage.workspace import Workspace
-from foreshock.tables import Tables
+from foreshock.storage.workspace import Changes, Workspace, unpacked
 
 
 class MemoryWorkspace(Workspace):
@@ -47,13 +46,12 @@ class MemoryWorkspace(Workspace):
         parts = [self._frames[file.name].lazy() for file in self.files(table, owner)]
         return self._joined(parts, table, owner, empty)
 
-    def commit(
-        self, changes: Mapping[str, Tables], *, merge: bool = False, new: Collection[str] = ()
-    ) -> None:
+    def commit(self, changes: Changes, *, merge: bool = False, new: Collection[str] = ()) -> None:
         parts, frames = dict(self._parts), dict(self._frames)
         for owner, tables in changes.items():
             names = {table: uuid4().hex for table in tables}
-            frames |= {names[t]: part.cast({pl.Enum: pl.String}) for t, part in tables.items()}
+            for table, part in tables.items():
+                frames[names[table]] = unpacked(part).cast({pl.Enum: pl.String}).collect()
             parts[owner] = (parts.get(owner, {}) if merge else {}) | names
         self._parts = {owner: tables for owner, tables in parts.items() if tables}
         self._frames = {name: frames[name] for tables in parts.values() for name in tables.values()}

@@ -25,7 +25,6 @@ from foreshock.atomic import write_atomically
 from foreshock.errors import InputError, MissingDataError, WorkspaceError
 from foreshock.fingerprint import file_digest
 from foreshock.storage.owners import ADDITION, SOURCE, STUDY, repair
-from foreshock.tables import Tables
 
 FORMAT = 1
 DEFAULT_FOLDER = "foreshock-workspace"
@@ -41,6 +40,8 @@ _OWN_NAMES = (
 )
 
 Parts = dict[str, dict[str, str]]
+Changes = Mapping[str, Mapping[str, pl.DataFrame | bytes]]
+"""By owner and name, each table as it is or `packed`."""
 
 
 class Workspace:
@@ -128,9 +129,7 @@ class Workspace:
     ) -> pl.DataFrame:
         return self.scan(table, owner, empty=empty).collect()
 
-    def commit(
-        self, changes: Mapping[str, Tables], *, merge: bool = False, new: Collection[str] = ()
-    ) -> None:
+    def commit(self, changes: Changes, *, merge: bool = False, new: Collection[str] = ()) -> None:
         """Replace each owner's tables, all or nothing. An owner given no tables is removed.
 
         With `merge`, an owner keeps those of its tables that are not named. The owners in `new`
@@ -187,12 +186,8 @@ class Workspace:
     def _among(self, owner: str | None) -> list[str]:
         return self.owners() if owner is None else [owner] if owner in self._parts else []
 
-    def _save(self, part: pl.DataFrame) -> str:
-        buffer = io.BytesIO()
-        # Long tables hold their text as codes to save memory. On disk all of it is plain.
-        plain = part.lazy().cast({pl.Enum: pl.String})
-        plain.sink_parquet(buffer, row_group_size=ROWS_PER_GROUP, compression_level=1)
-        content = buffer.getvalue()
+    def _save(self, part: pl.DataFrame | bytes) -> str:
+        content = packed(part)
         file = self._store / f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
         if not file.exists() or file.read_bytes() != content:
             write_atomically(file, content)
@@ -258,6 +253,28 @@ class Workspace:
         if manifest.get("checksum") not in (None, _checksum(parts)):  # 0.1.0 wrote none
             raise ValueError("it has been changed")
         return parts
+
+
+def packed(part: pl.DataFrame | bytes) -> bytes:
+    """As it will be stored, which takes far less memory."""
+    if isinstance(part, bytes):
+        return part
+    # Long tables hold their text as codes, as Parquet does too. To spell it out in between would
+    # double the time, so only the schema that readers are told of is changed.
+    plain = pl.read_parquet_metadata(_parquet(part.clear().cast({pl.Enum: pl.String})))
+    return _parquet(part, plain)
+
+
+def unpacked(part: pl.DataFrame | bytes) -> pl.LazyFrame:
+    return pl.scan_parquet(part) if isinstance(part, bytes) else part.lazy()
+
+
+def _parquet(part: pl.DataFrame, metadata: dict[str, str] | None = None) -> bytes:
+    buffer = io.BytesIO()
+    part.lazy().sink_parquet(
+        buffer, row_group_size=ROWS_PER_GROUP, compression_level=1, metadata=metadata
+    )
+    return buffer.getvalue()
 
 
 def _links(path: Path) -> Iterator[Path]:

@@ -48,7 +48,7 @@ def with_decimal_points(text: pl.Series) -> pl.Series:
     sample = text.gather_every(1 + len(text) // VOTERS)
     if not (lead := votes(tidy(sample)) or votes(tidy(text))):
         return text
-    plain = text.cast(pl.Float64, strict=False).is_not_null() & (lead > 0)
+    plain = text.cast(pl.Float64, strict=False).is_not_null() & (lead > 0) | text.is_in(MISSING)
     others = text.filter(~plain)
     rewritten = parse(tidy(others), "." if lead > 0 else ",").cast(pl.String).fill_null(others)
     return text.clone().scatter((~plain).arg_true(), rewritten)
