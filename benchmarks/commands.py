@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 from pages import fill_timings, in_full, paragraphs, table
 from scaling import COLUMNS, YEARS, write_panel
-from timing import FORESHOCK, copy_of, downloads, timed
+from timing import FORESHOCK, downloads, timed
 
 import foreshock
 from foreshock import countries
@@ -104,12 +104,11 @@ def first_runs(small, large):
 
 
 def a_month_later(large):
-    """With the work kept from a run as of the month before. Every download is read again."""
+    """With the work kept from a run as of the month before. Every source is read again."""
     live = foreshock.Report(large, "debt").origin
-    place = downloads(large / "raw", large.with_name("later"))
-    with copy_of(large) as earlier:
-        command(earlier.root, "run", "--offline", "--as-of", live - timedelta(live.day))
-        shutil.copytree(earlier.root / "cache", place / "cache")
+    earlier, place = (downloads(large / "raw", large.with_name(n)) for n in ("earlier", "later"))
+    command(earlier, "run", "--offline", "--as-of", live - timedelta(live.day))
+    shutil.move(earlier / "cache", place / "cache")
     return command(place, "run", "--offline")
 
 

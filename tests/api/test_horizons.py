@@ -22,7 +22,7 @@ from foreshock.errors import MissingDataError, StudyError
 from foreshock.findings.inputs import readings
 from foreshock.publish.summary import print_summary
 from foreshock.sources import simulated
-from foreshock.storage.refresh import held_sources
+from foreshock.storage.held import held_sources
 from foreshock.storage.workspace import Workspace
 from foreshock.studies.load import amend, load_study
 

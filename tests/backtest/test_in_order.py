@@ -64,11 +64,11 @@ def test_only_the_main_process_hears_ctrl_c():
 def test_a_failed_explanation_stops_the_study_at_once(tmp_path, monkeypatch):
     asked = []
 
-    def fail(study, panel, refit):
+    def fail(_, refit):
         asked.append(refit)
         raise MemoryError
 
-    monkeypatch.setattr("foreshock.api.study.contributions", fail)
+    monkeypatch.setattr("foreshock.api.study.Contributions.of", fail)
     with pytest.raises(MemoryError):
         run_in_world(tmp_path, small_study(), jobs=2)
     assert len(asked) <= 2  # one for each job

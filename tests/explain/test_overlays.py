@@ -12,7 +12,7 @@ from foreshock.publish.summary import print_summary
 from foreshock.results.report import SHOWN
 from foreshock.scenarios.overlays import overlaid
 from foreshock.sources import simulated
-from foreshock.storage.refresh import held_sources
+from foreshock.storage.held import held_sources
 
 UNIT, NAME = "S01", "Aldavia"
 

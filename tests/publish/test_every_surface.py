@@ -19,7 +19,7 @@ from foreshock.api.serve import make_app
 from foreshock.api.site import build_site
 from foreshock.cli import app
 from foreshock.publish.summary import print_summary
-from foreshock.storage.refresh import held_sources
+from foreshock.storage.held import held_sources
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 NAMES = (SCRIPT, FORMULA)

@@ -12,7 +12,7 @@ from foreshock.findings.legend import legend, meaning
 from foreshock.findings.ranking import Ranking
 from foreshock.publish.summary import _in_short, print_summary
 from foreshock.results.house import JUDGEMENT, MODEL, NUMBERS
-from foreshock.storage.refresh import held_sources
+from foreshock.storage.held import held_sources
 
 
 def override(unit, view, study="debt", date="2026-01-05"):

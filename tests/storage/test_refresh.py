@@ -10,7 +10,8 @@ from foreshock.errors import InputError, WorkspaceError
 from foreshock.sources.series import Series, to_dataset
 from foreshock.sources.source import Source
 from foreshock.storage import refresh as module
-from foreshock.storage.refresh import add_extract, held_sources, refresh, remove_extract
+from foreshock.storage.held import held_sources
+from foreshock.storage.refresh import add_extract, refresh, remove_extract
 from foreshock.storage.workspace import Workspace
 
 pytest_plugins = ["provider_support"]

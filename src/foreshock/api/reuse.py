@@ -50,7 +50,7 @@ class StudyReceipt:
         return digest(self._inputs, _contents(self._workspace, owners))
 
 
-def current_chronologies(workspace: Workspace) -> None:
+def current_chronologies(workspace: Workspace, second: SecondProcess | None = None) -> None:
     """Date crises by rule again, unless the stored dates come from the same data."""
     cache, data = Cache.of(workspace.root), state(workspace)
 
@@ -58,6 +58,8 @@ def current_chronologies(workspace: Workspace) -> None:
         return digest(data, _contents(workspace, workspace.owners(DERIVED_OWNER)))
 
     if key() not in cache:
+        if second:  # new data, so the studies will be run
+            second.prepare()
         store_chronologies(workspace)
         cache.put(key())
 

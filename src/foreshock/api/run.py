@@ -140,10 +140,10 @@ def run(
         sources = sources.vstack(refresh(place, spare, offline=offline, progress=progress))
     if demo_owners:
         place.commit({owner: {} for owner in demo_owners})
-    current_chronologies(place)
     causes = [f"{name} is missing: {problem}" for name, problem in _missing(sources).items()]
     notes = {study: _source_notes(sources, own, live) for study, own in needed.items()}
     with nullcontext() if scheduler else second_process(place, loaded, jobs) as second:
+        current_chronologies(place, second)
         with cluster(scheduler):
             not_run = update(place, loaded, live, notes, jobs, progress, second)
         if not_run and all(study.name in not_run for study in asked.values()):

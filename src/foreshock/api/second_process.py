@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from foreshock.backtest.scheduler import cores, interrupts_held, losing_workers
@@ -48,6 +49,10 @@ class SecondProcess:
         with losing_workers(), interrupts_held():
             return partial(_result, self._pool.submit(task))
 
+    def prepare(self) -> None:
+        """Have it load its libraries while this process does something else."""
+        self.start(_load_libraries)
+
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
@@ -68,6 +73,11 @@ def second_process(
     only_here = in_memory or own_functions.REGISTERED or registry.REGISTERED
     with closing(SecondProcess(jobs)) as second:
         yield second if usual and second.cores and not only_here else None
+
+
+def _load_libraries() -> None:
+    for module in ("foreshock.api.update", "foreshock.models.fit", "numba", "lightgbm"):
+        import_module(module)
 
 
 def _result(future: Future[T]) -> T:

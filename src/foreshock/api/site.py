@@ -25,7 +25,8 @@ def build_site(
         # The units' pages take as long as all the others, which do not pay for a new process.
         if second and second.started:
             others = second.start(partial(_drawn, release, PAGES[:-1], silent))
-            pages = _drawn(release, PAGES[-1:], progress) + others()
+            of_units = _drawn(release, PAGES[-1:], progress)
+            pages = others() + of_units
         else:
             pages = _drawn(release, PAGES, progress)
         write_site(pages, desk, folder)

@@ -73,8 +73,8 @@ def _shared_out(
     progress: Progress,
     second: SecondProcess | None,
 ) -> Outcomes:
-    there, here = _halves(due)
-    if not (second and here):
+    here, there = _halves(due)
+    if not (second and there):
         return _in_turn(workspace, due, jobs, progress)
     theirs = second.start(partial(_in_turn, workspace, there, second.cores, silent))
     for each in there:

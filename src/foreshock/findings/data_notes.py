@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from foreshock.results.report import BaseReport
 from foreshock.results.trust import LATE_SOURCES
-from foreshock.storage.refresh import held_sources
+from foreshock.storage.held import held_sources
 
 
 def data_notes(report: BaseReport) -> list[str]:

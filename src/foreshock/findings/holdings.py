@@ -11,8 +11,8 @@ from foreshock.findings.track import TrackRecord
 from foreshock.results.desk import Desk
 from foreshock.results.report import BaseReport, Day, as_day, study_names
 from foreshock.results.rounds.store import Round, round_names, rounds
+from foreshock.storage.held import held_sources
 from foreshock.storage.owners import current_of
-from foreshock.storage.refresh import held_sources
 from foreshock.storage.schemas import REPLICATIONS
 from foreshock.storage.workspace import Workspace
 from foreshock.tables import INDICATORS, NOT_RUN

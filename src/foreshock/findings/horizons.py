@@ -56,9 +56,11 @@ class Horizons(Finding):
         in_step = len(types) == len(DEFAULT_STUDIES)
         chances = _chances(report, report.scan_shared("any_crisis") if in_step else None)
         statuses = pl.concat(
-            each.view(origin=report.origin).now.with_columns(crisis=pl.lit(each.about["crisis"]))
+            each.scan_forecasts()
+            .filter(origin=report.origin)
+            .select("unit", "status", "probability", crisis=pl.lit(each.about["crisis"]))
             for each in types
-        )
+        ).collect()
         rows = chances.join(statuses.group_by("unit").agg(remark=_left_out()), on="unit")
         return cls(report, _described(report, rows, ANY, record_of_any(report)))
 

@@ -75,13 +75,13 @@ class Panel:
 
     def fresh(self, rows: NDArray[np.int64], columns: Sequence[int]) -> NDArray[np.bool_]:
         """Which of these cells have a recent value."""
-        held = np.isfinite(self.readings.values.T[np.ix_(columns, rows)].T)
+        held = np.isfinite(self.readings.values.T[np.ix_(np.asarray(columns, int), rows)].T)
         return held & ~self.is_carried(rows, columns)
 
     def is_carried(self, rows: NDArray[np.int64], columns: Sequence[int]) -> NDArray[np.bool_]:
         if self.carried is None:
             return np.zeros((len(rows), len(columns)), bool, "F")
-        return self.carried.T[columns].take(rows, axis=1).T
+        return self.carried.T.take(np.asarray(columns, int), axis=0).take(rows, axis=1).T
 
     @cached_property
     def unit_numbers(self) -> NDArray[np.int64]:

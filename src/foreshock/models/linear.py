@@ -93,13 +93,9 @@ class SignedLinear(Learner):
             upper[0, 1:][np.concatenate([signs < 0, signs > 0])] = 0.0
         else:
             lower[0, 1:][signs > 0] = upper[0, 1:][signs < 0] = 0.0
-        start = np.zeros(lower.shape)
-        if not self.probit:
-            start[:, 0] = np.log((member @ weight + 1e-9) / (weight[y == 0].sum() + 1e-9))
-        start[:, 1 : 1 + width] = target
         found = minimize(
             objective,
-            start.clip(lower, upper).ravel(),
+            np.zeros(lower.size),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(lower.ravel(), upper.ravel()) if signs.any() or self.l1_ratio else None,

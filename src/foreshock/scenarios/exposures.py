@@ -226,7 +226,7 @@ def volatility(past: Past) -> Array:
     return carry_forward(found, OLDEST_YEARS).T
 
 
-def _without_resets(changes: Array) -> np.ma.MaskedArray:
+def _without_resets(changes: Array) -> "np.ma.MaskedArray":
     place = np.argsort(np.argsort(-np.abs(changes)))
     return np.ma.masked_where((place < RESETS) | ~np.isfinite(changes), changes)
 

@@ -25,7 +25,7 @@ from foreshock.storage.extracts import Layers
 from foreshock.storage.owners import ADDITION, SOURCE
 from foreshock.storage.schemas import SOURCES
 from foreshock.storage.workspace import Workspace
-from foreshock.tables import Tables, conform
+from foreshock.tables import Tables
 
 _REPORT = pl.Schema(
     {
@@ -80,12 +80,6 @@ def refresh(
         .with_columns(status=pl.when(late).then(pl.lit("late")).otherwise("status"))
         .drop("read_by")
     )
-
-
-def held_sources(workspace: Workspace) -> pl.DataFrame:
-    """The table `sources`, with today's `months_late`."""
-    held = conform(workspace.read("sources", empty=SOURCES), SOURCES)
-    return held.with_columns(months_late(today()))
 
 
 def add_extract(
