@@ -5,6 +5,7 @@ loads the libraries anew, so more of them would cost memory, and the default run
 chains of studies to gain from.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
@@ -43,7 +44,7 @@ class SecondProcess:
         self._pool = self._pool or ProcessPoolExecutor(
             1,
             timeout=IDLE_SECONDS,
-            initializer=tune_process,
+            initializer=_settle_in,
             env={"POLARS_MAX_THREADS": str(self.cores)},
         )
         with losing_workers(), interrupts_held():
@@ -73,6 +74,14 @@ def second_process(
     only_here = in_memory or own_functions.REGISTERED or registry.REGISTERED
     with closing(SecondProcess(jobs)) as second:
         yield second if usual and second.cores and not only_here else None
+
+
+def _settle_in() -> None:
+    from joblib.externals.loky import process_executor
+
+    tune_process()
+    # Else the loaded libraries pass for a leak, and the process is replaced with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
 
 def _load_libraries() -> None:
