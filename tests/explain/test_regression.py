@@ -79,3 +79,14 @@ def test_too_little_data_gives_a_reason():
     assert regress(values, outcome * 0, inputs, clusters)["note"][0] == "the outcome does not vary"
     assert regress(values, outcome * np.nan, inputs, clusters)["p"].null_count() == 3
     assert regress(values, outcome, inputs, clusters * 0)["note"][0] == "only one cluster"
+
+
+def test_a_trace_in_one_crisis_row_does_not_make_a_separating_column_estimable():
+    values, outcome, _, clusters = simulate()
+    rare = np.zeros(600)
+    calm, crises = np.flatnonzero(outcome == 0), np.flatnonzero(outcome == 1)
+    rare[calm[:20]], rare[crises[0]] = np.geomspace(1e-4, 1, 20), 1e-5
+    wide = np.c_[values, rare]
+    table = regress(wide, outcome, wide, clusters)
+    assert table.select("coefficient", "note").row(3) == (None, "separates the outcomes")
+    assert table["coefficient"].null_count() == 1

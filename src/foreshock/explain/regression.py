@@ -17,6 +17,7 @@ _MAX_STEPS = 60
 _CONVERGED = 1e-9
 _COLLINEAR = 1e-6  # of a column's length, left after the columns before it are taken out
 _CERTAIN = 1e-10  # a fitted probability this near to 0 or 1
+_TRACE = 0.01  # of a column's spread, left in the rows that are not fitted with certainty
 
 
 def shapley_regression(
@@ -119,7 +120,9 @@ def _solve(design: Array, y: Array) -> tuple[Array, Array, Array, Array]:
     # Separated rows end up fitted with certainty. A coefficient is finite if the other rows fix it.
     uncertain = design[fitted * (1 - fitted) > _CERTAIN]
     fixed = np.einsum("ij,ji->i", np.linalg.pinv(uncertain, rcond=1e-10), uncertain)
-    return beta, y - fitted, curvature, fixed > 1 - _COLLINEAR
+    # A mere trace of the column in those rows would fix it too, but at any size.
+    enough = (uncertain.std(axis=0) if len(uncertain) else 0.0) > _TRACE
+    return beta, y - fitted, curvature, (fixed > 1 - _COLLINEAR) & enough
 
 
 def _directions(raw: Array, y: Array) -> Array:
