@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from contextlib import closing
 from functools import partial
 
@@ -71,6 +73,22 @@ def test_its_death_is_a_clear_error():
         for task in (partial(os._exit, 1), os.getpid):
             with pytest.raises(ClusterError, match="`jobs` at 1"):
                 doomed.start(task)()
+
+
+def test_it_ends_with_a_run_that_is_killed():
+    # The result is too large for a pipe, so nothing else would end the wait to send it.
+    doomed = """
+import time
+from foreshock.api.second_process import SecondProcess
+second = SecondProcess(2)
+second.start(lambda: print("working", flush=True) or time.sleep(1) or bytes(10**7))()
+"""
+    command = [sys.executable, "-c", doomed]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.readline().strip() == b"working"
+        process.kill()
+        # The output closes only when the last process that holds it has gone.
+        assert process.communicate(timeout=30)[0] == b""
 
 
 def test_it_is_offered_only_work_that_it_can_repeat_in_little_memory(tmp_path, monkeypatch):

@@ -8,11 +8,14 @@ from world_support import run_in_world, small_study
 
 from foreshock import Report, add, explain_forecast, remove, scenario
 from foreshock.cli import app
+from foreshock.findings.stress_test import StressTest
 from foreshock.publish.summary import print_summary
 from foreshock.results.report import SHOWN
 from foreshock.scenarios.overlays import overlaid
+from foreshock.scenarios.scenarios import Scenario
 from foreshock.sources import simulated
 from foreshock.storage.held import held_sources
+from foreshock.studies.load import amend
 
 UNIT, NAME = "S01", "Aldavia"
 
@@ -134,6 +137,28 @@ def test_a_ratio_moves_only_by_the_parts_that_the_desk_gave(
         overlay(workspace, f"simulated.{name}", values, name=name)
     moved = overlaid(Report(workspace, "debt")).drivers
     assert moved.select("before", "after").row(0) == pytest.approx((2.5, expected))
+
+
+def test_a_ratio_that_the_desk_has_renewed_is_set_to_the_level_asked(ragged_world, tmp_path):
+    workspace = copy_of(ragged_world, tmp_path)
+    overlay(workspace, "simulated.means", {"2025": 50.0})
+    answer = scenario(UNIT, {"burden": "5"}, study="debt", workspace=workspace)
+    for table in ("shocks", "moves"):
+        own = answer[table].filter(indicator="burden")
+        assert own.select("before", "after").row(0) == pytest.approx((2, 5))
+
+
+def test_a_stress_test_lists_the_desks_number_though_one_study_ignores_it(tmp_path):
+    quick = {"protocol": {"first_origin": 2023}}
+    banking = small_study("banking", **quick).without_predictor("debt")
+    run_in_world(tmp_path, amend(banking, {"name": "banking"}))
+    workspace = run_in_world(tmp_path, small_study(**quick))
+    overlay(workspace, "public_debt", {"2025": 120.0})
+    reports = [Report(workspace, name) for name in ("banking", "debt")]
+    answer = StressTest(reports, Scenario(UNIT, {"public_debt": "+10%"}))
+    assert answer["shocks"].filter(indicator="public_debt")["read"].to_list() == [False, True]
+    listed = answer.shocks_once.filter(indicator="public_debt")
+    assert listed.select("before", "after").row(0) == pytest.approx((120, 132))
 
 
 def test_a_world_series_is_for_every_unit(workspace):

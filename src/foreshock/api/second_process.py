@@ -6,11 +6,14 @@ chains of studies to gain from.
 """
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import partial
 from importlib import import_module
+from multiprocessing.connection import Connection, Pipe, wait
+from threading import Thread
 from typing import Any, TypeVar
 
 from foreshock.backtest.scheduler import cores, interrupts_held, losing_workers
@@ -22,8 +25,6 @@ from foreshock.storage.workspace import Workspace
 from foreshock.studies.schema import Study
 
 T = TypeVar("T")
-IDLE_SECONDS = 60
-"""After these it ends, so that it does not outlive a run that was killed."""
 
 
 class SecondProcess:
@@ -41,12 +42,14 @@ class SecondProcess:
         """Gives a function that waits for the task's result."""
         from joblib.externals.loky import ProcessPoolExecutor
 
-        self._pool = self._pool or ProcessPoolExecutor(
-            1,
-            timeout=IDLE_SECONDS,
-            initializer=_settle_in,
-            env={"POLARS_MAX_THREADS": str(self.cores)},
-        )
+        if self._pool is None:
+            self._lifeline = Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(
+                1,
+                initializer=_settle_in,
+                initargs=self._lifeline[:1],
+                env={"POLARS_MAX_THREADS": str(self.cores)},
+            )
         with losing_workers(), interrupts_held():
             return partial(_result, self._pool.submit(task))
 
@@ -76,9 +79,15 @@ def second_process(
         yield second if usual and second.cores and not only_here else None
 
 
-def _settle_in() -> None:
+def _settle_in(lifeline: Connection) -> None:
     from joblib.externals.loky import process_executor
 
+    def end_with_the_run() -> None:
+        """Nothing is ever sent, so the wait ends only when the run does, even if it is killed."""
+        wait([lifeline])
+        os._exit(1)
+
+    Thread(target=end_with_the_run, daemon=True).start()
     tune_process()
     # Else the loaded libraries pass for a leak, and the process is replaced with a warning.
     process_executor._MAX_MEMORY_LEAK_SIZE = math.inf

@@ -59,7 +59,7 @@ def scenario(
 ) -> None:
     """What the models would say if the world, or some indicators, moved."""
     from foreshock.api import scenario as job
-    from foreshock.publish.scenario_text import print_scenario
+    from foreshock.publish.scenario_text import flags_told, print_scenario
 
     answer = job.scenario(
         unit,
@@ -77,7 +77,7 @@ def scenario(
         print_scenario(answer)
         return
     table = table or ("counterfactuals" if "counterfactuals" in answer else "scenario")
-    _print_one(answer, table, form, answer["flags"]["message"].unique(maintain_order=True))
+    _print_one(answer, table, form, flags_told(answer))
 
 
 def scenarios(

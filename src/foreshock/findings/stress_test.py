@@ -73,6 +73,12 @@ class StressTest(Mapping[str, pl.DataFrame]):
         return f"<p><b>{escape(self.heading)}.</b></p>{rows}<p>{escape(' '.join(told))}</p>"
 
     @property
+    def shocks_once(self) -> pl.DataFrame:
+        """From a study that reads the indicator: others skip the desk's number, and knock-ons."""
+        shocks = self["shocks"].group_by("unit", "indicator", maintain_order=True)
+        return shocks.agg(pl.all().get(pl.col("read").cast(pl.Int8).arg_max()))
+
+    @property
     def _standing(self) -> str:
         return " ".join(self.standings)
 

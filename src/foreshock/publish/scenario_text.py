@@ -1,5 +1,7 @@
 """What `scenario` and `contagion` print."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from foreshock import words
@@ -66,7 +68,7 @@ def _print_stress_test(answer: StressTest) -> None:
     if asked.height == 1:
         own = pl.col("unit") == asked["unit"][0]
         show(forecasts.filter(own), asked["name"][0], Crisis="study", **_figures())
-        _show_shocks(answer["shocks"].unique(["unit", "indicator"], maintain_order=True))
+        _show_shocks(answer.shocks_once)
         for split in ("shock", "channel"):
             _show_split(answer[f"by_{split}"].filter(own), split, "study")
     else:
@@ -174,6 +176,12 @@ def _print_study(answer: Explanation) -> None:
 
 
 def _print_cautions(answer: Explanation | StressTest) -> None:
+    for note in (*flags_told(answer), *marks(answer["scenario"]), *answer.notes, CAUTION):
+        say(note)
+
+
+def flags_told(answer: Explanation | StressTest) -> Iterator[str]:
+    """Each with the studies and the units that it is about."""
     several = len(answer.studies) if isinstance(answer, StressTest) else 0
     flags = answer["flags"]
     if isinstance(answer, StressTest) and not answer.spills:
@@ -193,6 +201,4 @@ def _print_cautions(answer: Explanation | StressTest) -> None:
             words.some(units, NAMED) if units else "",
         ]
         which = f" ({'; '.join(filter(None, where))})" if any(where) else ""
-        say(f"Flag, {flag}{which}: {message}")
-    for note in (*marks(answer["scenario"]), *answer.notes, CAUTION):
-        say(note)
+        yield f"Flag, {flag}{which}: {message}"

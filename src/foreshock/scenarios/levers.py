@@ -82,6 +82,13 @@ class Levers:
         formulas |= {rule.exposure: rule.exposure for _, _, rule in self.knock_ons}
         formulas.pop(EXTERNAL_SHARE, None)
         latest = dict(zip(formulas, self.rerun.read([*formulas.values()]).values.T, strict=True))
+        # What the model was given comes first: a desk's part of a ratio renews it only there.
+        places = self.rerun.rows["place"].to_numpy()
+        inputs = zip(self.rerun.report.predictors["indicator"], self.rerun.matrix.T, strict=False)
+        for name, given in inputs:
+            if name in latest:
+                both = np.isfinite(given) & np.isfinite(latest[name][places])
+                latest[name][places[both]] = given[both]
         levels = self.economies.levels if self.economies else {}
         for name in levels.keys() & latest.keys():
             latest[name] = np.nan_to_num(latest[name], nan=levels[name])

@@ -27,6 +27,7 @@ DATA_CHANGED = (
 SHOCKS = pl.Schema(
     dict.fromkeys(("unit", "indicator", "rule"), pl.String())
     | dict.fromkeys(("before", "after"), pl.Float64())
+    | {"read": pl.Boolean()}
 )
 
 
@@ -48,10 +49,10 @@ def respond(
     """Tables and notes.
 
     `scenario` has the figure before and after for the `shocked` units, and for others that moved.
-    `shocks` has each lever and what follows from it by unit. `moves` has the shocked units'
-    predictors that moved, and `held_fixed` those that did not. In `moves`, `by_shock` and
-    `by_channel`, a unit's `effect`s sum to its `change`. `pulled` gathers each study's levers, so
-    that the next study of the same scenario need not repeat their work.
+    `shocks` has each lever and what follows from it by unit, and whether it is `read` by any
+    predictor. `moves` has the shocked units' predictors that moved, and `held_fixed` those that did
+    not. In `moves`, `by_shock` and `by_channel`, a unit's `effect`s sum to its `change`. `pulled`
+    gathers each study's levers, so that the next study of the scenario need not repeat their work.
     """
     parsed = {lever: Shock.parse(lever, text) for lever, text in asked.shocks.items()}
     start = Start(report)
@@ -163,8 +164,9 @@ def _shocks(
 ) -> pl.DataFrame:
     rules = levers.reasons(shocks)
     units = levers.rerun.units["unit"].to_list()
+    read = {name: len(levers.rerun.columns_reached([name])) > 0 for name in rules}
     rows = [
-        (units[place], name, why, levers.latest[name][place], after[name][place])
+        (units[place], name, why, levers.latest[name][place], after[name][place], read[name])
         for place in np.flatnonzero(levers.targets)
         for name, why in rules.items()
     ]
