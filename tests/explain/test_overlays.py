@@ -153,11 +153,11 @@ def test_a_stress_test_lists_the_desks_number_though_one_study_ignores_it(tmp_pa
     banking = small_study("banking", **quick).without_predictor("debt")
     run_in_world(tmp_path, amend(banking, {"name": "banking"}))
     workspace = run_in_world(tmp_path, small_study(**quick))
-    overlay(workspace, "public_debt", {"2025": 120.0})
+    overlay(workspace, "simulated.debt", {"2025": 120.0})
     reports = [Report(workspace, name) for name in ("banking", "debt")]
-    answer = StressTest(reports, Scenario(UNIT, {"public_debt": "+10%"}))
-    assert answer["shocks"].filter(indicator="public_debt")["read"].to_list() == [False, True]
-    listed = answer.shocks_once.filter(indicator="public_debt")
+    answer = StressTest(reports, Scenario(UNIT, {"simulated.debt": "+10%"}))
+    assert answer["shocks"].filter(indicator="simulated.debt")["read"].to_list() == [False, True]
+    listed = answer.shocks_once.filter(indicator="simulated.debt")
     assert listed.select("before", "after").row(0) == pytest.approx((120, 132))
 
 
