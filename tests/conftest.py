@@ -1,8 +1,12 @@
+import gc
+
 import pytest
 from support import standin_with
 
 from foreshock.indicators import formula, own_functions
 from foreshock.sources import registry
+
+gc.set_threshold(100_000)  # as the command does, since looking for cycles takes long
 
 
 @pytest.fixture(autouse=True)

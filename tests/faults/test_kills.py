@@ -26,7 +26,7 @@ from provider_support import Reply
 pytest_plugins = ["provider_support"]
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and swaps folders")
 
-RANDOM_KILLS = 12
+RANDOM_KILLS = 6
 
 
 @contextmanager

@@ -107,7 +107,8 @@ def test_a_download_of_today_is_late_if_its_data_are(sources, tmp_path, monkeypa
     sources["one"] = replace(sources["one"], closed=False)
     workspace = Workspace(tmp_path)
     for day, status, months in ((date(2022, 7, 31), "fresh", None), (date(2023, 1, 31), "late", 7)):
-        monkeypatch.setattr(module, "today", lambda day=day: day)
+        for each in ("refresh", "held"):
+            monkeypatch.setattr(f"foreshock.storage.{each}.today", lambda day=day: day)
         report = refresh(workspace, ["one"])
         assert report.select("status", "data_to").row(0) == (status, date(2020, 12, 31))
         assert (

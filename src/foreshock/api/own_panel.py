@@ -178,13 +178,8 @@ def run_on_panel(
         return run(studies, offline=True, jobs=jobs, workspace=workspace, progress=progress)
     except BaseException:
         owners = [owner, *(OWNER + study.name for study in studies)]
-        workspace.commit({each: _held(earlier, each) for each in owners})
+        workspace.commit({each: earlier.held_by(each) for each in owners})
         raise
-
-
-def _held(workspace: Workspace, owner: str) -> Tables:
-    names = (name for name in workspace.table_names() if workspace.files(name, owner))
-    return {name: workspace.read(name, owner) for name in names}
 
 
 @contextmanager

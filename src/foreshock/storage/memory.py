@@ -1,7 +1,7 @@
 """A workspace that is never written to disk."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from copy import copy
 from pathlib import Path
 from typing import Self
@@ -36,6 +36,9 @@ class MemoryWorkspace(Workspace):
 
     def verified_files(self, table: str, owner: str | None = None) -> list[Path]:
         raise InputError("This needs a workspace on disk. Give `workspace` a folder.")
+
+    def held_by(self, owner: str) -> Mapping[str, pl.DataFrame]:
+        return {name: self.read(name, owner) for name in self.table_names(owner)}
 
     def is_intact(self, owner: str) -> bool:
         return True

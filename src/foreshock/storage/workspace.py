@@ -102,6 +102,11 @@ class Workspace:
                     )
         return self.files(table, owner)
 
+    def held_by(self, owner: str) -> Mapping[str, pl.DataFrame | bytes]:
+        """What to commit, to put an owner's tables back exactly as they are here."""
+        names = self.table_names(owner)
+        return {name: self.verified_files(name, owner)[0].read_bytes() for name in names}
+
     def is_intact(self, owner: str) -> bool:
         return all(_intact(self._store / name) for name in self._parts.get(owner, {}).values())
 
